@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034 # for the scripts that source this one
+#
+# What each tool calls an architecture. Source this file from bash.
+
+VM_DIR=$(realpath "${BASH_SOURCE[0]%/*}")
+TOP=${VM_DIR%/tools/testing/vm}
+# shellcheck source=tools/testing/vm/cache.sh
+. "$VM_DIR/cache.sh"
+
+declare -A DEBIAN_ARCH=([x86_64]=amd64 [i386]=i386 [ppc64le]=ppc64el)
+declare -A DEBIAN_FLAVOUR=([x86_64]=amd64 [ppc64le]=powerpc64le)
+declare -A KERNEL_ARCH=([x86_64]=x86 [ppc64le]=powerpc)
+declare -A MULTIARCH=([x86_64]=x86_64-linux-gnu [i386]=i386-linux-gnu
+		      [ppc64le]=powerpc64le-linux-gnu)
+declare -A CROSS=([x86_64]='' [i386]=i686-linux-gnu- [ppc64le]=powerpc64le-linux-gnu-)
+
+# host_compiler ARCH: install the compiler and the C library for ARCH
+host_compiler()
+{
+	local packages=(gcc libc6-dev make)
+
+	[[ ! ${CROSS[$1]} ]] ||
+		packages+=("gcc-${CROSS[$1]%-}" "libc6-dev-${DEBIAN_ARCH[$1]}-cross")
+	host_packages "${packages[@]}"
+}

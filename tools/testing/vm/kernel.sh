@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The guests' kernels, and modules built for them. Source this file from bash.
+
+# shellcheck source=tools/testing/vm/arch.sh
+. "${BASH_SOURCE[0]%/*}/arch.sh"
+
+# One debug kernel of each version, since lockdep sees different locks in each
+declare -A DEBUG_VERSION=([x86_64]=6.1 [ppc64le]=6.12)
+
+# The package that a meta package stands for: ABI numbers come and go.
+resolve_package()
+{
+	private_apt "$1" apt-cache "${@:3}" depends "$2" | awk '$1 == "Depends:" { print $2 }'
+}
+
+# unpack_bzimage FILE: the ELF kernel within, which QEMU starts seconds sooner
+unpack_bzimage()
+{
+	local sectors offset length
+
+	# Fields of the setup header: Documentation/arch/x86/boot.rst
+	sectors=$(od -An -tu1 -j$((0x1f1)) -N1 "$1")
+	read -r offset length < <(od -An -tu4 -j$((0x248)) -N8 "$1")
+	# The payload ends in four bytes of size. zstd reads xz as well.
+	dd if="$1" bs=1M iflag=skip_bytes,count_bytes status=none \
+		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4)) | zstd -dc
+}
+
+unpack_stock_kernel()
+{
+	local arch=$1 debian=${DEBIAN_ARCH[$1]} flavour=${DEBIAN_FLAVOUR[$1]}
+	local options=() suite=() release kbuild
+
+	host_packages zstd
+	[[ $2 == 6.1 ]] || options=(--backports) suite=(-t "$DEBIAN_SUITE-backports")
+	release=$(resolve_package "$debian" "linux-image-$flavour" "${suite[@]}")
+	release=${release#linux-image-}
+	kbuild=$(private_apt "$debian" apt-cache depends "linux-headers-$release" |
+		 grep -o 'linux-kbuild-.*')
+	unpack_packages "$debian" "${options[@]}" "linux-image-$release" \
+		"linux-headers-$release" "linux-headers-${release%-"$flavour"}-common"
+	unpack_packages amd64 "${options[@]}" "$kbuild"
+
+	sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/linux-headers-$release/Makefile"
+	ln -s "usr/src/linux-headers-$release" build
+	if [[ $arch == x86_64 ]]; then
+		unpack_bzimage "boot/vmlinuz-$release" >vmlinux
+	else
+		mv "boot/vmlinux-$release" vmlinux
+	fi
+	rm -rf boot lib/modules usr/lib/modules
+}
+
+debug_config()
+{
+	grep -h ^CONFIG_ "$VM_DIR/config/debug.config" "$VM_DIR/config/$1.config"
+}
+
+build_debug_kernel()
+{
+	local arch=$1 source make
+
+	host_compiler "$arch"
+	host_packages bc bison flex libelf-dev libssl-dev
+	source=$(cache_kernel_source "${DEBUG_VERSION[$arch]}")
+	make=(nice make -s -C "$source" "O=$PWD/build" "ARCH=${KERNEL_ARCH[$arch]}"
+	      "CROSS_COMPILE=${CROSS[$arch]}")
+	debug_config "$arch" >wanted.config
+	"${make[@]}" "KCONFIG_ALLCONFIG=$PWD/wanted.config" allnoconfig
+	if grep -vxFf build/.config wanted.config; then
+		die "Kconfig dropped the options above"
+	fi
+	# UBSAN is for the module: the kernel's own lapses must not fail a test.
+	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n vmlinux modules
+	ln -s build/vmlinux vmlinux
+}
+
+# cache_kernel ARCH 6.1|6.12|debug: holds vmlinux, and build/ to build modules with
+cache_kernel()
+{
+	if [[ $2 == debug ]]; then
+		cache_entry "kernel-$1-debug-$(debug_config "$1" | digest)" build_debug_kernel "$1"
+	else
+		cache_entry "kernel-$1-$2" unpack_stock_kernel "$1" "$2"
+	fi
+}

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Builds modules away from their sources. Source this file from bash.
+
+# shellcheck source=tools/testing/vm/kernel.sh
+. "${BASH_SOURCE[0]%/*}/kernel.sh"
+
+# What a module built from DIRECTORY may be made of, relative to the top
+module_sources()
+(
+	local roots=(Kbuild include kernel tools/testing/sim)
+
+	[[ $1 == . ]] || roots+=("$1")
+	cd "$TOP" || return
+	{ find "${roots[@]}" -type f \( -name '*.[chS]' -o -name Kbuild \) ! -name '*.mod.c' \
+		2>/dev/null || true; } | sort -u
+)
+
+# build_module FARM ARCH KERNEL DIRECTORY [MAKE_ARGUMENT]...: build the modules
+# of DIRECTORY, which is relative to the top, into FARM/DIRECTORY. Kbuild writes
+# beside the sources, so FARM mirrors them with symbolic links. The caller holds
+# FARM's lock.
+build_module()
+{
+	local farm=$1 arch=$2 directory=$4 kernel source sources inputs stamp=$1/$4/.inputs
+
+	kernel=$(cache_kernel "$arch" "$3")
+	shift 4
+	mapfile -t sources < <(module_sources "$directory")
+	# Kbuild takes seconds to find that it has nothing to do.
+	inputs=$(cd "$TOP" && { echo "$*"; stat -c %n%Y "$kernel.done"; sha256sum "${sources[@]}"; } |
+		 digest)
+	[[ -e $stamp && $(<"$stamp") == "$inputs" ]] && return
+
+	host_compiler "$arch"
+	host_packages libelf1
+	mkdir -p "$farm"
+	find "$farm" -type l -delete
+	printf '%s\n' "${sources[@]}" | awk -F/ -v OFS=/ -v farm="$farm" '{ NF--; print farm, $0 }' |
+		sort -u | xargs -d '\n' mkdir -p
+	for source in "${sources[@]}"; do
+		ln -s "$TOP/$source" "$farm/$source"
+	done
+	rm -f "$stamp"
+	env -u MAKEFLAGS -u O make -s -j2 -C "$kernel/build" "M=$(realpath "$farm/$directory")" \
+		"ARCH=${KERNEL_ARCH[$arch]}" "CROSS_COMPILE=${CROSS[$arch]}" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules >&2 ||
+		die "could not build the module in $directory for $arch"
+	echo "$inputs" >"$stamp"
+}

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The emulated machines. Source this file from bash.
+
+# shellcheck source=tools/testing/vm/arch.sh
+. "${BASH_SOURCE[0]%/*}/arch.sh"
+
+# Debian 12's own QEMU never raises POWER's PMU interrupt; that of backports does.
+cache_qemu()
+{
+	host_packages libaio1 libbpf1 libcapstone4 libfdt1 libfuse3-3 libglib2.0-0 libgnutls30 \
+		libibverbs1 libjpeg62-turbo libnuma1 libpixman-1-0 libpmem1 libpng16-16 \
+		librdmacm1 libsasl2-2 libseccomp2 libslirp0 liburing2 libvdeplug2
+	cache_packages amd64 --backports qemu-system-x86 qemu-system-ppc qemu-system-data seabios
+}
+
+# describe_machine ARCH [CPU]: set the arrays qemu and cmdline. The caller adds
+# the character devices port0 to port3, which the guest sees as its terminals.
+describe_machine()
+{
+	local root port irqs=(4 3 5 7)
+
+	root=$(cache_qemu)
+	cmdline=(loglevel=5 panic=-1 oops=panic panic_on_warn=1 panic_print=0xc0
+		 cryptomgr.notests ipv6.disable=1 "initcall_blacklist=jent_mod_init,crypto_kdf108_init")
+	case $1 in
+	x86_64)
+		qemu=("$root/usr/bin/qemu-system-x86_64" -M pc -cpu "${2:-qemu64,+smep,+smap,+rdrand}"
+		      -L "$root/usr/share/seabios")
+		for port in 0 1 2 3; do
+			qemu+=(-device "isa-serial,chardev=port$port,index=$port,irq=${irqs[port]}")
+		done
+		# A busy host upsets the kernel's checks of its timers.
+		cmdline+=(console=ttyS0 reboot=t no_timer_check tsc=reliable unknown_nmi_panic)
+		;;
+	ppc64le)
+		qemu=("$root/usr/bin/qemu-system-ppc64" -cpu "${2:-POWER9}" -M "pseries,x-vof=on"
+		      -M "cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off")
+		for port in 0 1 2 3; do
+			qemu+=(-device "spapr-vty,chardev=port$port")
+		done
+		cmdline+=(console=hvc0)
+		;;
+	esac
+	qemu+=(-L "$root/usr/share/qemu" -accel tcg -nodefaults -no-user-config -nic none
+	       -display none -no-reboot)
+}

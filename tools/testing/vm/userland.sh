@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The guests' user space, and what the tools are built with. Source this file
+# from bash.
+
+# shellcheck source=tools/testing/vm/arch.sh
+. "${BASH_SOURCE[0]%/*}/arch.sh"
+
+TOOL_LIBRARIES=(libdw1 libelf1 libpfm4)
+TOOL_HEADERS=(libdw-dev libelf-dev libpfm4-dev)
+
+# host_tool_packages: install what a native build of the tools needs
+host_tool_packages()
+{
+	host_packages gcc libc6-dev make "${TOOL_HEADERS[@]}"
+}
+
+# cache_sysroot ARCH: the libraries that the tools link with, for a cross build
+cache_sysroot()
+{
+	host_compiler "$1"
+	cache_packages "${DEBIAN_ARCH[$1]}" "${TOOL_HEADERS[@]}" "${TOOL_LIBRARIES[@]}" \
+		zlib1g liblzma5 libbz2-1.0
+}
+
+# pack_directory DIRECTORY: print it as an initramfs. The kernel reads any
+# number of those, one after another.
+pack_directory()
+{
+	(cd "$1" && find . -mindepth 1 | cpio --quiet -o -H newc -R 0:0)
+}
+
+# Copy from the tree $2 each shared library that the tree $1 needs and lacks.
+add_needed_libraries()
+{
+	local name path added=1
+
+	while ((added)); do
+		added=0
+		for name in $(find "$1" -type f -exec readelf -d {} + 2>/dev/null |
+			      sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u); do
+			[[ ! $(find "$1" -name "$name") ]] || continue
+			path=$(find "$2" -name "$name" -printf %P -quit)
+			[[ $path ]] || die "no package supplies $name"
+			install -D "$2/$path" "$1/$path"
+			added=1
+		done
+	done
+}
+
+pack_packages()
+{
+	local arch=$1
+
+	shift
+	host_packages binutils cpio
+	mkdir root dependencies
+	(cd root && unpack_packages "$arch" libc6 "$@")
+	(cd dependencies && unpack_packages "$arch" --deps "$@")
+	# Every byte is copied at each boot, by an emulated CPU.
+	rm -rf root/usr/share/{doc,info,lintian,locale,man} root/usr/lib/*/gconv \
+		root/lib/*/lib{mvec,nsl,nss_hesiod}.so*
+	add_needed_libraries root dependencies
+	pack_directory root >initrd
+	rm -r root dependencies
+}
+
+# cache_initrd ARCH PACKAGE...: holds initrd, with the packages' own files and
+# the shared libraries that those need
+cache_initrd()
+{
+	cache_entry "initrd-$1-${*: -1}-$(digest <<<"$*")" pack_packages "${DEBIAN_ARCH[$1]}" "${@:2}"
+}
