@@ -49,7 +49,8 @@ common-flags := -pthread
 ifneq ($(SANITIZE),)
 common-flags += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
-all-cflags = -Wall -Wextra -fPIC -D_GNU_SOURCE -I$(TOP)/include/uapi -I$(TOP)/tools/lib \
+all-cflags = -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -D_GNU_SOURCE \
+	     -I$(TOP)/include/uapi -I$(TOP)/tools/lib \
 	     -I$(TOP)/tools/lib/include $(harness-cflags) $(sysroot-cflags) $(common-flags) \
 	     $(CPPFLAGS) $(CFLAGS) $(cflags)
 all-ldflags = -L$(LIB) -Wl,-rpath-link,$(LIB) $(sysroot-ldflags) $(common-flags) $(LDFLAGS)

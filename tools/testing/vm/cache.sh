@@ -151,19 +151,19 @@ private_apt()
 # unpack_packages ARCH [--deps] [--backports] PACKAGE...: into the current directory
 unpack_packages()
 {
-	local arch=$1 fetch=(download) suite=() deb
+	local arch=$1 fetch=(download) release_option=() deb
 
 	shift
 	while [[ $1 == --* ]]; do
 		case $1 in
 		--deps) fetch=(install -y --download-only -o "Dir::Cache::archives=$PWD/.debs") ;;
-		--backports) suite=(-t "$DEBIAN_SUITE-backports") ;;
+		--backports) release_option=(-t "$DEBIAN_SUITE-backports") ;;
 		*) die "unpack_packages: unknown option $1" ;;
 		esac
 		shift
 	done
 	mkdir -p .debs/partial
-	(cd .debs && private_apt "$arch" apt-get -qq "${suite[@]}" "${fetch[@]}" "$@") ||
+	(cd .debs && private_apt "$arch" apt-get -qq "${release_option[@]}" "${fetch[@]}" "$@") ||
 		die "could not fetch $* for $arch"
 	for deb in .debs/*.deb; do
 		dpkg-deb -x "$deb" .
@@ -196,12 +196,12 @@ cache_source_package()
 
 unpack_kernel_source()
 {
-	local suite=()
+	local release_option=()
 
 	host_packages xz-utils
-	[[ $1 == 6.1 ]] || suite=(--backports)
+	[[ $1 == 6.1 ]] || release_option=(--backports)
 	mkdir .package
-	(cd .package && unpack_packages amd64 "${suite[@]}" "linux-source-$1")
+	(cd .package && unpack_packages amd64 "${release_option[@]}" "linux-source-$1")
 	tar -I 'xz -T0' -xf ".package/usr/src/linux-source-$1.tar.xz" --strip-components=1
 	rm -r .package
 }

@@ -31,11 +31,11 @@ unpack_bzimage()
 unpack_stock_kernel()
 {
 	local arch=$1 debian=${DEBIAN_ARCH[$1]} flavour=${DEBIAN_FLAVOUR[$1]}
-	local options=() suite=() release kbuild
+	local options=() release_option=() release kbuild
 
 	host_packages zstd
-	[[ $2 == 6.1 ]] || options=(--backports) suite=(-t "$DEBIAN_SUITE-backports")
-	release=$(resolve_package "$debian" "linux-image-$flavour" "${suite[@]}")
+	[[ $2 == 6.1 ]] || options=(--backports) release_option=(-t "$DEBIAN_SUITE-backports")
+	release=$(resolve_package "$debian" "linux-image-$flavour" "${release_option[@]}")
 	release=${release#linux-image-}
 	kbuild=$(private_apt "$debian" apt-cache depends "linux-headers-$release" |
 		 grep -o 'linux-kbuild-.*')

@@ -32,7 +32,8 @@ describe_machine()
 			qemu+=(-device "isa-serial,chardev=port$port,index=$port,irq=${irqs[port]}")
 		done
 		# A busy host upsets the kernel's checks of its timers.
-		cmdline+=(console=ttyS0 reboot=t no_timer_check tsc=reliable unknown_nmi_panic)
+		cmdline+=(console=ttyS0 reboot=t unknown_nmi_panic
+			  no_timer_check tsc=reliable lpj=4000000)
 		;;
 	ppc64le)
 		qemu=("$root/usr/bin/qemu-system-ppc64" -cpu "${2:-POWER9}" -M "pseries,x-vof=on"
