@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "oracle.h"
+#include "pmu.h"
+
+#define EVENT(name)	(1U << EVENT_##name)
+
+static struct perfmon_pmc pmc(__u16 num, __u64 value)
+{
+	return (struct perfmon_pmc){ .num = num, .value = value };
+}
+
+static unsigned int encode_generic(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	__u64 control = PERFMON_GENERIC_SOFTWARE, config = PERF_COUNT_SW_PAGE_FAULTS;
+	unsigned int count = 0;
+
+	if (request->event == EVENT_TIME)
+		config = PERF_COUNT_SW_TASK_CLOCK;
+	if (request->event == EVENT_STORES) {
+		control = PERFMON_GENERIC_BREAKPOINT | PERFMON_GENERIC_BP_WRITE |
+			  PERFMON_GENERIC_BP_LEN(sizeof(long));
+		config = (unsigned long)&watched_word;
+	}
+	if (request->levels & LEVEL_USER)
+		control |= PERFMON_GENERIC_USER;
+	if (request->levels & LEVEL_KERNEL)
+		control |= PERFMON_GENERIC_KERNEL;
+
+	for (unsigned int i = 0; i < request->counters; i++) {
+		pmcs[count++] = pmc(PERFMON_GENERIC_CONFIG(i), config);
+		pmcs[count++] = pmc(PERFMON_GENERIC_CONTROL(i), control);
+	}
+	return count;
+}
+
+#define MMCR0_FCS	0x40000000	/* freeze in the kernel */
+#define MMCR0_FCP	0x20000000	/* at user level */
+#define MMCR0_PMCC	0x00080000	/* would let users program the PMU */
+#define MMCR0_FCH	0x00000001	/* in the hypervisor */
+
+static unsigned int encode_power(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	__u64 selector = request->event == EVENT_TIME ? 0x1e : 0x02;
+	__u64 mmcr0 = MMCR0_FCH, mmcr1 = 0;
+
+	if (!(request->levels & LEVEL_USER))
+		mmcr0 |= MMCR0_FCP;
+	if (!(request->levels & LEVEL_KERNEL))
+		mmcr0 |= MMCR0_FCS;
+	for (unsigned int i = 0; i < request->counters; i++)
+		mmcr1 |= selector << (24 - 8 * i);
+	pmcs[0] = pmc(0, mmcr0);
+	pmcs[1] = pmc(1, mmcr1);
+	return 2;
+}
+
+static unsigned int encode_montecito(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	static const __u64 codes[] = {
+		[EVENT_FAULTS] = 0xc1,
+		[EVENT_ADDRESSES] = 0xc8,
+		[EVENT_STORES] = 0xd1,
+		[EVENT_INSTRUCTIONS] = 0x08,
+		[EVENT_TIME] = 0x12,
+	};
+	__u64 levels = (request->levels & LEVEL_USER ? 0x8 : 0) |
+		       (request->levels & LEVEL_KERNEL ? 0x1 : 0);
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < request->counters; i++)
+		pmcs[count++] = pmc(4 + i, codes[request->event] << 8 | levels);
+	if (request->event == EVENT_ADDRESSES)
+		pmcs[count++] = pmc(40, levels);
+	return count;
+}
+
+#define NR_PMUS 3
+
+static const struct pmu pmus[NR_PMUS] = {
+	{
+		.name = "generic",
+		.model = "generic",
+		.engine = PERFMON_ENGINE_PERF,
+		.events = EVENT(FAULTS) | EVENT(ADDRESSES) | EVENT(TIME) |
+#ifndef __powerpc64__	/* Linux turns off POWER9's watchpoint. */
+			  EVENT(STORES) |
+#endif
+			  0,
+		.event = EVENT_FAULTS,
+		.unit = 1,
+		.counter = { 0, 1, 2 },
+		.address_pmd = PERFMON_GENERIC_ADDRESS,
+		.control_pmc = PERFMON_GENERIC_CONTROL(0),
+		.forbidden_bit = 1ULL << 40,
+		.encode = encode_generic,
+	}, {
+		.name = "power",
+		.model = "power",
+		.engine = PERFMON_ENGINE_DIRECT,
+		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
+		.event = EVENT_INSTRUCTIONS,
+		.unit = 4000000,
+		.counter = { 1, 2, 3 },
+		.control_pmc = 0,
+		.forbidden_bit = MMCR0_PMCC,
+		.encode = encode_power,
+	}, {
+		.name = "montecito",
+		.model = "montecito",
+		.engine = PERFMON_ENGINE_DIRECT,
+		.events = EVENT(FAULTS) | EVENT(ADDRESSES) | EVENT(TIME),
+		.event = EVENT_FAULTS,
+		.unit = 1,
+		.counter = { 4, 5, 6 },
+		.address_pmd = 32,
+		.control_pmc = 4,
+		.forbidden_bit = 1ULL << 40,
+		.encode = encode_montecito,
+	},
+};
+
+static char full_names[NR_PMUS][PERFMON_NAME_SIZE];
+
+static bool is_present(const struct pmu *pmu)
+{
+	char *name = full_names[pmu - pmus];
+	const char *found;
+
+	if (name[0])
+		return true;
+	found = strcasestr(read_file(PERFMON_SYSFS "models"), pmu->model);
+	return found && sscanf(found, "%31s", name) == 1;
+}
+
+const struct pmu *pmu_next(const struct pmu *previous)
+{
+	for (const struct pmu *pmu = previous ? previous + 1 : pmus; pmu < pmus + NR_PMUS; pmu++)
+		if (is_present(pmu))
+			return pmu;
+	return NULL;
+}
+
+void pmu_name(const struct pmu *pmu, struct perfmon_create *create)
+{
+	memcpy(create->model, full_names[pmu - pmus], sizeof(create->model));
+}
+
+int pmu_create(const struct pmu *pmu, struct perfmon_create create)
+{
+	pmu_name(pmu, &create);
+	return pm_create(&create);
+}
+
+int pmu_program(const struct pmu *pmu, int fd, struct pmu_request request)
+{
+	struct perfmon_pmc pmcs[PMU_MAX_PMCS];
+	unsigned int count;
+
+	require(pmu_has(pmu, request.event) && request.counters <= PMU_COUNTERS);
+	request.levels = request.levels ?: LEVEL_USER;
+	count = pmu->encode(&request, pmcs);
+	for (unsigned int i = 0; i < count; i++)
+		pmcs[i].set = request.set;
+	return pm_call(fd, PERFMON_IOC_WRITE_PMCS, pmcs, count);
+}
+
+void pmu_work(const struct pmu *pmu, __u64 units)
+{
+	if (pmu->event == EVENT_INSTRUCTIONS)
+		spin(units * pmu->unit);
+	else
+		touch_pages(units);
+}
