@@ -60,10 +60,10 @@ debug_config()
 
 build_debug_kernel()
 {
-	local arch=$1 source make
+	local arch=$1 image=vmlinux source make
 
 	host_compiler "$arch"
-	host_packages bc bison flex libelf-dev libssl-dev
+	host_packages bc bison flex libelf-dev libssl-dev lz4
 	source=$(cache_kernel_source "${DEBUG_VERSION[$arch]}")
 	make=(nice make -s -C "$source" "O=$PWD/build" "ARCH=${KERNEL_ARCH[$arch]}"
 	      "CROSS_COMPILE=${CROSS[$arch]}")
@@ -72,9 +72,11 @@ build_debug_kernel()
 	if grep -vxFf build/.config wanted.config; then
 		die "Kconfig dropped the options above"
 	fi
+	# x86's entry point for an ELF kernel runs before KASAN can.
+	[[ $arch != x86_64 ]] || image=arch/x86/boot/bzImage
 	# UBSAN is for the module: the kernel's own lapses must not fail a test.
-	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n vmlinux modules
-	ln -s build/vmlinux vmlinux
+	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "${image##*/}" modules
+	ln -s "build/$image" vmlinux
 }
 
 # cache_kernel ARCH 6.1|6.12|debug: holds vmlinux, and build/ to build modules with
