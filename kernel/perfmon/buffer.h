@@ -31,6 +31,7 @@ struct perfmon_buffer {
 	u32 size;
 	u32 offset;		/* of the next record */
 	u32 margin;		/* with less room than this, it is full */
+	bool announced;		/* the ring's reader has been called */
 	union {
 		struct {
 			u64 count;
@@ -40,8 +41,8 @@ struct perfmon_buffer {
 			u64 head;
 			u64 tail;
 			u64 reported_lost;
+			u32 end;	/* of the data, as an offset */
 			u32 watermark;
-			bool announced;
 		} ring;
 	};
 	struct mm_struct *charged;
@@ -51,7 +52,7 @@ extern atomic_long_t perfmon_buffer_memory;
 extern unsigned long perfmon_buffer_memory_max;
 
 int perfmon_buffer_create(struct perfmon_buffer *buffer, const struct perfmon_model *model,
-			  const struct perfmon_create *create, struct perfmon_error *err);
+			  const struct perfmon_create *args, struct perfmon_error *err);
 void perfmon_buffer_destroy(struct perfmon_buffer *buffer);
 int perfmon_buffer_mmap(struct perfmon_context *ctx, struct vm_area_struct *vma);
 
@@ -62,12 +63,13 @@ static inline bool perfmon_buffer_is_linear(const struct perfmon_buffer *buffer)
 
 /* linear.c. The record functions return false if the sample found no room. */
 u32 perfmon_linear_margin(enum perfmon_format format, const struct perfmon_model *model);
-void perfmon_linear_init(struct perfmon_buffer *buffer, u32 flags);
+void perfmon_linear_init(struct perfmon_buffer *buffer, const struct perfmon_model *model,
+			 u32 flags);
 bool perfmon_linear_record(struct perfmon_context *ctx, unsigned int num,
 			   const struct perfmon_site *site);
 void perfmon_linear_filled(struct perfmon_buffer *buffer);
 void perfmon_linear_empty(struct perfmon_buffer *buffer);
-u64 perfmon_linear_capacity(const struct perfmon_buffer *buffer, unsigned int values);
+u64 perfmon_linear_capacity(const struct perfmon_buffer *buffer, u64 pmds);
 
 static inline bool perfmon_linear_is_full(const struct perfmon_buffer *buffer)
 {
@@ -82,7 +84,7 @@ bool perfmon_ring_record(struct perfmon_context *ctx, unsigned int num,
 			 const struct perfmon_site *site);
 void perfmon_ring_publish(struct perfmon_context *ctx);
 int perfmon_ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_error *err);
-u64 perfmon_ring_capacity(const struct perfmon_buffer *buffer, unsigned int values);
+u64 perfmon_ring_capacity(const struct perfmon_buffer *buffer, u64 pmds);
 
 static inline u32 perfmon_ring_unread(const struct perfmon_buffer *buffer)
 {
@@ -91,7 +93,7 @@ static inline u32 perfmon_ring_unread(const struct perfmon_buffer *buffer)
 
 static inline u32 perfmon_ring_room(const struct perfmon_buffer *buffer)
 {
-	return buffer->size - PERFMON_HEADER_SIZE - perfmon_ring_unread(buffer);
+	return buffer->ring.end - PERFMON_HEADER_SIZE - perfmon_ring_unread(buffer);
 }
 
 /* An empty ring is never full, or a tiny one would wait for a reader for ever. */

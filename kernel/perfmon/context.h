@@ -7,11 +7,12 @@
  * Lock order:
  *
  *	ctx->mutex
- *	  the target's exec_update_lock
- *	    targets_lock, hooks_lock, the engine's locks, mmap_lock
- *	      the runqueue lock
- *	        a system-wide context's gate
- *	          a thread's context's gate
+ *	  the target's exec_update_lock, hooks_lock, the engines' locks
+ *	    the CPU hotplug lock, mmap_lock
+ *	      perfmon_targets_lock
+ *	        the runqueue lock
+ *	          a system-wide context's gate
+ *	            a thread's context's gate
  *
  * mmap() runs under mmap_lock, so it never takes ctx->mutex. Nobody is woken
  * under a gate.
@@ -42,6 +43,7 @@
 #define PERFMON_HOLD_DISPLACED	PERFMON_WHY_DISPLACED
 #define PERFMON_HOLD_AWAY	0x10000	/* the thread is not on a CPU */
 #define PERFMON_HOLD_CHANGING	0x20000	/* between two configs */
+#define PERFMON_HOLDS_IDLE	(PERFMON_HOLD_UNLOADED | PERFMON_HOLD_STOPPED | PERFMON_HOLD_AWAY)
 
 /**
  * struct perfmon_config - the PMCs of a set
@@ -85,6 +87,7 @@ struct perfmon_pmd_state {
 struct perfmon_set {
 	struct perfmon_config *config;
 	struct perfmon_config *draft;	/* under the mutex, during a write */
+	struct perfmon_set *next_draft;	/* likewise */
 	struct perfmon_set *next;	/* while loaded */
 	u64 used;			/* PMDs that may be read */
 	u64 notify;
@@ -98,6 +101,7 @@ struct perfmon_set {
 	u64 deadline_ns;		/* the active_ns at which time is up */
 	u16 id;
 	u16 flags;
+	bool ran;
 	struct perfmon_pmd_state pmds[];
 };
 
@@ -122,12 +126,12 @@ struct perfmon_trap {
  * @name: for fdinfo
  * @id: for users
  * @exclusive: one context at a time counts on a CPU
- * @init: set ctx->engine_holds and whatever else the engine keeps there
- * @reserve: a load begins; ctx->task or ctx->target_cpu names the target
+ * @reserve: a load begins; ctx->task or ctx->target_cpu names the target. Also
+ *	sets ctx->engine_holds.
  * @release: it is over, and every config is unbound
  * @bind: make @config ready to count. @active: it is the first to.
- * @unbind: undo that
- * @swap: optional. Counting moves from one bound config to another. An engine
+ * @unbind: undo that, if it was done
+ * @exchange: optional. Counting moves from one bound config to another. An engine
  *	that has this needs to sleep for it.
  * @start: count on from the active set's values
  * @stop: bring the values up to date, and leave them alone from now on
@@ -139,7 +143,7 @@ struct perfmon_trap {
  * @set_started: optional. The user has started or stopped the context.
  * @attached: optional. The load is complete, or is about to end.
  *
- * Up to @swap they sleep, under the mutex. The rest run under the gate, and the
+ * Up to @exchange they sleep, under the mutex. The rest run under the gate, the
  * five from @start to @resume perhaps in an NMI.
  */
 struct perfmon_engine {
@@ -147,13 +151,12 @@ struct perfmon_engine {
 	enum perfmon_engine_id id;
 	bool exclusive;
 
-	void (*init)(struct perfmon_context *ctx);
 	int (*reserve)(struct perfmon_context *ctx, struct perfmon_error *err);
 	void (*release)(struct perfmon_context *ctx);
 	int (*bind)(struct perfmon_context *ctx, struct perfmon_config *config, bool active,
 		    struct perfmon_error *err);
 	void (*unbind)(struct perfmon_context *ctx, struct perfmon_config *config);
-	void (*swap)(struct perfmon_config *from, struct perfmon_config *to);
+	void (*exchange)(struct perfmon_config *from, struct perfmon_config *to);
 
 	void (*start)(struct perfmon_context *ctx);
 	void (*stop)(struct perfmon_context *ctx);
@@ -191,29 +194,30 @@ struct perfmon_context {
 	u64 owed_resets;		/* PMDs that the restart reloads */
 	u64 since;			/* time is accounted up to here */
 	u64 hardware_mask;		/* the direct engine's */
-	u64 timer_expiry;		/* in local_clock() time; 0 if not armed */
-	u64 timer_gap;
+	u64 timer_wanted;		/* in local_clock() time; 0 if not armed */
+	u64 timer_due;			/* the same, but no sooner than is safe */
 	u64 throttled_until;		/* 0 if not throttled */
 	pid_t pid, tid;			/* of the thread, in pid_ns */
 	enum perfmon_end end;
 	bool attached;			/* the target is claimed and has not gone */
 	bool observed;			/* the engine wants observe() */
-	bool timed;			/* the timer has work, or may have */
+	bool timed;			/* there is a deadline, or the timer is armed */
 	bool switch_due;
 	bool start_on_exec;
 	bool blocking;			/* PERFMON_CTX_BLOCK, until the monitor dies */
 	bool must_block;
 	bool show_kernel;		/* kernel addresses may go out */
-	bool thread_work_queued;
+	bool user_control;		/* the thread starts and stops by itself */
+	bool wake_after_trap;
 	struct perfmon_stats stats;
 	struct perfmon_buffer buffer;
-	struct perfmon_self *self;
+	struct perfmon_self *self;	/* output only, like the buffer */
+	u32 self_seq;
 
 	/* Fixed by CREATE, which publishes the model last */
 	const struct perfmon_model *model;
 	const struct perfmon_engine *engine;
 	struct pid_namespace *pid_ns;
-	u32 engine_holds;		/* those that stop the engine */
 	u32 flags;
 	u32 cookie;
 	enum perfmon_dialect dialect;
@@ -224,6 +228,7 @@ struct perfmon_context {
 	unsigned int nr_sets;
 	struct task_struct *task;	/* NULL if system-wide */
 	int target_cpu;
+	u32 engine_holds;		/* those that stop the engine */
 	struct perfmon_claim *claim;	/* the thread's entry in thread.c */
 	struct pid *loader;		/* the process that loaded it */
 	bool self_monitoring;
@@ -237,8 +242,7 @@ struct perfmon_context {
 	struct irq_work irq_work;
 	unsigned long deferred;		/* what irq_work is to do */
 	struct work_struct work;
-	struct callback_head thread_work;
-	struct kref kref;		/* the file, and queued thread work */
+	struct kref kref;		/* the file, and each claim */
 	struct rcu_head rcu;		/* hooks and traps find it under RCU */
 };
 

@@ -15,6 +15,7 @@ struct perfmon_context;
 struct perfmon_driver;
 struct perfmon_engine;
 struct perfmon_event;
+struct perfmon_request;
 
 #define PERFMON_DEBUG_REGS	8	/* of each kind */
 
@@ -123,9 +124,18 @@ extern struct list_head perfmon_models;
 int perfmon_model_find(const char name[PERFMON_NAME_SIZE], const struct perfmon_model **model,
 		       struct perfmon_error *err);
 
+int perfmon_model_features(struct perfmon_context *ctx, struct perfmon_request *req);
+int perfmon_model_reg_info(struct perfmon_context *ctx, struct perfmon_request *req);
+
 static inline const struct perfmon_model *perfmon_default_model(void)
 {
 	return list_first_entry(&perfmon_models, struct perfmon_model, node);
+}
+
+static inline u64 perfmon_pmc_forced(const struct perfmon_pmc_desc *desc, u64 value,
+				     bool system_wide)
+{
+	return system_wide ? value | desc->system_wide : value & ~desc->system_wide;
 }
 
 static inline bool perfmon_has_reg(u64 mask, unsigned int num)

@@ -10,10 +10,12 @@
 
 /**
  * struct perfmon_driver - the code that touches a PMU
- * @reserve: take the machine's PMU, as the first context is loaded. May sleep.
- * @release: give it back after the last. May sleep.
+ * @reserve: optional. Take the machine's PMU for the first context. May sleep.
+ * @release: optional. Give it back after the last. May sleep.
  * @bind: optional. @config is about to be used on ctx->task, or if that is NULL
  *	on ctx->target_cpu: at load for every set, and for PMCs written later.
+ *	May sleep.
+ * @unbind: optional. The load is over, or has failed; ctx->task is still set.
  *	May sleep.
  * @start: program ctx->set, with the counters from perfmon_direct_load(),
  *	clear any overflow status and unfreeze
@@ -21,7 +23,7 @@
  * @sync: pass each counter in use to perfmon_direct_fold(), and store each
  *	other PMD in use in its value
  * @set_started: optional, for PMUs with an enable bit in the thread's own state.
- *	Such a driver is started whether the context is or not.
+ *	It is used if ctx->user_control, and then @start does not wait for START.
  * @started: read that bit back
  * @attached: optional. The context has been tied to its target, or is about to
  *	leave it; ctx->task is still set.
@@ -37,6 +39,7 @@ struct perfmon_driver {
 	void (*release)(void);
 	int (*bind)(struct perfmon_context *ctx, const struct perfmon_config *config,
 		    struct perfmon_error *err);
+	void (*unbind)(struct perfmon_context *ctx);
 	void (*start)(struct perfmon_context *ctx);
 	void (*stop)(struct perfmon_context *ctx);
 	void (*sync)(struct perfmon_context *ctx);
@@ -47,6 +50,7 @@ struct perfmon_driver {
 };
 
 extern const struct perfmon_engine perfmon_direct_engine;
+extern bool perfmon_direct_enabled;
 
 /*
  * For the driver's interrupt handler, which first silences the interrupt and

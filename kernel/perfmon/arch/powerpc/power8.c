@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * POWER8 and later, on the direct engine. The numbering is libpfm 3's: IBM's
+ * MMCRs are our PMCs, and IBM's PMC n is our PMD n.
+ *
+ * A counter has 32 bits and interrupts when the top one sets, which makes it a
+ * 31-bit counter with a carry.
+ */
+#include <asm/cputable.h>
+#include <asm/pmc.h>
+#include <asm/reg.h>
+
+#include "engine/direct.h"
+
+enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
+
+#define SELECTED_PMDS	GENMASK_ULL(4, 1)
+#define FIXED_PMDS	GENMASK_ULL(6, 5)	/* instructions and cycles */
+
+/*
+ * What users may set. Left out are event-based branches, the branch history,
+ * triggers, the time base's events and user access to the registers.
+ */
+#define MMCR0_FREEZE_ABOVE_USER	(MMCR0_FCS | MMCR0_FCHV)
+#define MMCR0_WRITABLE		(MMCR0_FREEZE_ABOVE_USER | MMCR0_FCP | MMCR0_FC56)
+#define MMCR0_FORCED		(MMCR0_PMXE | MMCR0_FCECE | MMCR0_PMC1CE | MMCR0_PMCjCE)
+
+/* Selectors, combine bits and fabric match; cache qualifiers; units */
+#define MMCR1_WRITABLE		(GENMASK_ULL(43, 0) | GENMASK_ULL(47, 45) | GENMASK_ULL(63, 48))
+#define MMCR1_EVENT(n)		(0xffULL << (32 - 8 * (n)) | 0xfULL << (64 - 4 * (n)))
+
+/* Random sampling; threshold control and event; the compare value and SDAR mode */
+#define MMCRA_WRITABLE		((GENMASK_ULL(2, 0) | GENMASK_ULL(6, 4) | GENMASK_ULL(18, 8) | \
+				  GENMASK_ULL(54, 32)) & ~MMCRA_BHRB_DISABLE)
+
+/* Nine freeze bits for each counter, from the top. These are PMC1's and repeat. */
+#define MMCR2_EACH(bit)		((bit) | (bit) >> 9 | (bit) >> 18 | (bit) >> 27 | (bit) >> 36 | \
+				 (bit) >> 45)
+#define MMCR2_KERNEL		MMCR2_EACH(BIT_ULL(63))
+#define MMCR2_USER		MMCR2_EACH(BIT_ULL(62))
+#define MMCR2_WAIT		MMCR2_EACH(BIT_ULL(58))
+#define MMCR2_HYPERVISOR	MMCR2_EACH(BIT_ULL(57))
+
+static const struct perfmon_pmc_desc pmcs[] = {
+	[PMC_MMCR0] = {
+		.name = "MMCR0",
+		.address = SPRN_MMCR0,
+		.initial = MMCR0_FC | MMCR0_FORCED | MMCR0_FREEZE_ABOVE_USER,
+		.writable = MMCR0_WRITABLE,
+	},
+	[PMC_MMCR1] = {
+		.name = "MMCR1",
+		.address = SPRN_MMCR1,
+		.writable = MMCR1_WRITABLE,
+		.pmds = SELECTED_PMDS,
+	},
+	[PMC_MMCRA] = {
+		.name = "MMCRA",
+		.address = SPRN_MMCRA,
+		.writable = MMCRA_WRITABLE,
+	},
+	[PMC_MMCR2] = {
+		.name = "MMCR2",
+		.address = SPRN_MMCR2,
+		.writable = MMCR2_KERNEL | MMCR2_USER | MMCR2_WAIT | MMCR2_HYPERVISOR,
+	},
+};
+
+#define COUNTER(n) [n] = { .name = "PMC" #n, .address = SPRN_PMC##n, .flags = PERFMON_PMD_IS_COUNTER }
+
+static const struct perfmon_pmd_desc pmds[] = {
+	COUNTER(1), COUNTER(2), COUNTER(3), COUNTER(4), COUNTER(5), COUNTER(6),
+};
+
+static u64 power_counters(const struct perfmon_model *model, const struct perfmon_config *config)
+{
+	u64 counters = config->pmcs[PMC_MMCR0] & MMCR0_FC56 ? 0 : FIXED_PMDS;
+	unsigned int n;
+
+	perfmon_for_each_reg(n, SELECTED_PMDS)
+		if (config->pmcs[PMC_MMCR1] & MMCR1_EVENT(n))
+			counters |= BIT_ULL(n);
+	return counters;
+}
+
+static bool power_counts_kernel(unsigned int num, u64 value)
+{
+	return num == PMC_MMCR0 && (~value & MMCR0_FREEZE_ABOVE_USER);
+}
+
+/* Every write to MMCR0 is whole, so an NMI in between cannot be undone by halves. */
+static __always_inline void freeze(void)
+{
+	mtspr(SPRN_MMCR0, MMCR0_FC);
+	isync();
+}
+
+static __always_inline u64 load(struct perfmon_context *ctx, u64 used, unsigned int n)
+{
+	return used & BIT_ULL(n) ? perfmon_direct_load(ctx, n) : 0;
+}
+
+static void power_start(struct perfmon_context *ctx)
+{
+	const u64 *values = ctx->set->config->pmcs;
+	u64 mmcr0 = values[PMC_MMCR0] & ~MMCR0_FC, mmcr2 = values[PMC_MMCR2];
+	u64 used = ctx->set->used, mmcra = values[PMC_MMCRA];
+
+	/* Where Linux is the hypervisor, the kernel's level is that one. */
+	if (cpu_has_feature(CPU_FTR_HVMODE)) {
+		mmcr0 = (mmcr0 & ~MMCR0_FCHV) | (mmcr0 & MMCR0_FCS ? MMCR0_FCHV : 0);
+		mmcr2 = (mmcr2 & ~MMCR2_HYPERVISOR) | (mmcr2 & MMCR2_KERNEL) >> 6;
+	}
+	if (cpu_has_feature(CPU_FTR_ARCH_31))
+		mmcra |= MMCRA_BHRB_DISABLE;
+	if (!(used & FIXED_PMDS))
+		mmcr0 |= MMCR0_FC56;
+
+	/* A hypervisor saves the PMU only for a guest that says it uses it. */
+	ppc_enable_pmcs();
+	mtspr(SPRN_MMCR1, values[PMC_MMCR1]);
+	mtspr(SPRN_MMCRA, mmcra);
+	mtspr(SPRN_MMCR2, mmcr2);
+	mtspr(SPRN_PMC1, load(ctx, used, 1));
+	mtspr(SPRN_PMC2, load(ctx, used, 2));
+	mtspr(SPRN_PMC3, load(ctx, used, 3));
+	mtspr(SPRN_PMC4, load(ctx, used, 4));
+	mtspr(SPRN_PMC5, load(ctx, used, 5));
+	mtspr(SPRN_PMC6, load(ctx, used, 6));
+	mtspr(SPRN_MMCR0, mmcr0);
+}
+
+static __always_inline void fold_all(struct perfmon_context *ctx)
+{
+	u64 used = ctx->set->used;
+
+	if (used & BIT_ULL(1))
+		perfmon_direct_fold(ctx, 1, (u32)mfspr(SPRN_PMC1));
+	if (used & BIT_ULL(2))
+		perfmon_direct_fold(ctx, 2, (u32)mfspr(SPRN_PMC2));
+	if (used & BIT_ULL(3))
+		perfmon_direct_fold(ctx, 3, (u32)mfspr(SPRN_PMC3));
+	if (used & BIT_ULL(4))
+		perfmon_direct_fold(ctx, 4, (u32)mfspr(SPRN_PMC4));
+	if (used & BIT_ULL(5))
+		perfmon_direct_fold(ctx, 5, (u32)mfspr(SPRN_PMC5));
+	if (used & BIT_ULL(6))
+		perfmon_direct_fold(ctx, 6, (u32)mfspr(SPRN_PMC6));
+}
+
+static void power_sync(struct perfmon_context *ctx)
+{
+	fold_all(ctx);
+}
+
+/*
+ * The counters stay readable from user level, as they do under perf_event: a
+ * thread that was preempted just before its mfspr must not die of SIGILL. So
+ * they are cleared, and the next thread finds nothing.
+ */
+static void power_stop(struct perfmon_context *ctx)
+{
+	freeze();
+	fold_all(ctx);
+	mtspr(SPRN_PMC1, 0);
+	mtspr(SPRN_PMC2, 0);
+	mtspr(SPRN_PMC3, 0);
+	mtspr(SPRN_PMC4, 0);
+	mtspr(SPRN_PMC5, 0);
+	mtspr(SPRN_PMC6, 0);
+	mtspr(SPRN_MMCRA, cpu_has_feature(CPU_FTR_ARCH_31) ? MMCRA_BHRB_DISABLE : 0);
+}
+
+static void power_interrupt(struct pt_regs *regs)
+{
+	freeze();
+	perfmon_direct_interrupt(regs, regs->nip);
+}
+
+static int power_reserve(struct perfmon_error *err)
+{
+	return reserve_pmc_hardware(power_interrupt) ? perfmon_fail(err, PERFMON_E_PMU_BUSY) : 0;
+}
+
+static const struct perfmon_driver driver = {
+	.reserve = power_reserve,
+	.release = release_pmc_hardware,
+	.start = power_start,
+	.stop = power_stop,
+	.sync = power_sync,
+	.self_read = true,
+};
+
+static struct perfmon_model model = {
+	.engine = &perfmon_direct_engine,
+	.driver = &driver,
+	.pmcs = pmcs,
+	.pmds = pmds,
+	.nr_pmcs = ARRAY_SIZE(pmcs),
+	.nr_pmds = ARRAY_SIZE(pmds),
+	.counter_width = 31,
+	.counters = power_counters,
+	.counts_kernel = power_counts_kernel,
+};
+
+int perfmon_arch_init(void)
+{
+	if (cpu_has_feature(CPU_FTR_ARCH_31)) {
+		model.name = "power10";
+		model.title = "POWER10";
+	} else if (cpu_has_feature(CPU_FTR_ARCH_300)) {
+		model.name = "power9";
+		model.title = "POWER9";
+	} else if (cpu_has_feature(CPU_FTR_ARCH_207S)) {
+		model.name = "power8";
+		model.title = "POWER8";
+	} else {
+		pr_notice("perfmon: no model for %s: POWER4 to POWER7 and Cell get only generic\n",
+			  cur_cpu_spec->cpu_name);
+		return 0;
+	}
+	perfmon_model_register(&model);
+	return 0;
+}
+
+void perfmon_arch_exit(void)
+{
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The perf engine's events: creating, sharing and enabling them, all of which
+ * sleeps. Sets that give a counter the same event share one perf event, and
+ * only the active set's events are enabled.
+ */
+#include <linux/hw_breakpoint.h>
+#include <linux/slab.h>
+
+#include "perf_pool.h"
+
+/* perf_event's own memory is charged to nobody, so it needs a limit. */
+#define MAX_EVENTS	256
+
+struct perfmon_pooled {
+	struct list_head entry;
+	struct perfmon_event spec;
+	struct perf_event *event;
+	unsigned int num;
+	unsigned int users;
+};
+
+static bool is_clock(const struct perfmon_event *spec)
+{
+	return spec->type == PERF_TYPE_SOFTWARE &&
+	       (spec->config == PERF_COUNT_SW_CPU_CLOCK || spec->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static struct perf_event *create_event(struct perfmon_context *ctx,
+				       const struct perfmon_event *spec, bool enabled)
+{
+	struct perf_event_attr attr = {
+		.type = spec->type,
+		.size = sizeof(attr),
+		.sample_period = PERFMON_PERF_IDLE_PERIOD,
+		.sample_type = ctx->model->address_pmds ? PERF_SAMPLE_ADDR : 0,
+		.disabled = !enabled,
+		.pinned = 1,
+		.exclude_user = !spec->user,
+		.exclude_kernel = !spec->kernel,
+		.exclude_hv = !spec->kernel,
+		.exclude_host = spec->exclude_host,
+		.exclude_guest = spec->exclude_guest,
+		.precise_ip = spec->precise,
+		/* Keeps PEBS from batching samples and from reloading by itself. */
+		.wakeup_events = 1,
+	};
+
+	if (spec->type == PERF_TYPE_BREAKPOINT) {
+		attr.bp_type = spec->bp_type;
+		attr.bp_addr = spec->config;
+		attr.bp_len = spec->config1;
+	} else {
+		attr.config = spec->config;
+		attr.config1 = spec->config1;
+	}
+	return perf_event_create_kernel_counter(&attr, ctx->task ? -1 : ctx->target_cpu, ctx->task,
+						perfmon_perf_overflow, ctx);
+}
+
+static int explain(const struct perfmon_event *spec, long error, struct perfmon_error *err)
+{
+	switch (error) {
+	case -ENOMEM:
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	case -ESRCH:
+		return perfmon_fail(err, PERFMON_E_NO_THREAD);
+	case -EBUSY:
+		return perfmon_fail(err, PERFMON_E_PMU_BUSY);
+	case -ENOSPC:
+		return perfmon_fail(err, PERFMON_E_NO_COUNTER);
+	case -ENOENT:
+	case -ENODEV:
+	case -EOPNOTSUPP:
+		return perfmon_refuse(err, PERFMON_E_NO_EVENT, PERFMON_F_VALUE, spec->config);
+	default:
+		return perfmon_refuse(err, PERFMON_E_BAD_EVENT, PERFMON_F_VALUE, -error);
+	}
+}
+
+static void put_pooled(struct perfmon_pooled *pooled)
+{
+	if (--pooled->users)
+		return;
+	list_del(&pooled->entry);
+	perf_event_release_kernel(pooled->event);
+	kfree(pooled);
+}
+
+/* Leaves *@result NULL if the machine has no PMU and the clock can stand in. */
+static int get_pooled(struct perfmon_context *ctx, unsigned int num,
+		      const struct perfmon_event *spec, bool enabled,
+		      struct perfmon_pooled **result, struct perfmon_error *err)
+{
+	struct perfmon_pooled *pooled;
+	struct perf_event *event;
+	unsigned int nr = 0;
+
+	list_for_each_entry(pooled, &ctx->engine_list, entry) {
+		if (pooled->num == num && !memcmp(&pooled->spec, spec, sizeof(*spec))) {
+			pooled->users++;
+			*result = pooled;
+			return 0;
+		}
+		nr++;
+	}
+	if (nr >= MAX_EVENTS)
+		return perfmon_refuse(err, PERFMON_E_TOO_MANY_EVENTS, PERFMON_F_NONE, MAX_EVENTS);
+
+	pooled = kmalloc(sizeof(*pooled), GFP_KERNEL_ACCOUNT);
+	if (!pooled)
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	event = create_event(ctx, spec, enabled);
+	if (IS_ERR(event)) {
+		kfree(pooled);
+		if (PTR_ERR(event) == -ENOENT && spec->cycles)
+			return 0;
+		return explain(spec, PTR_ERR(event), err);
+	}
+
+	*pooled = (struct perfmon_pooled) { .spec = *spec, .event = event, .num = num, .users = 1 };
+	list_add(&pooled->entry, &ctx->engine_list);
+	*result = pooled;
+	return 0;
+}
+
+static int bind_counter(struct perfmon_context *ctx, struct perfmon_config *config,
+			unsigned int num, bool active, struct perfmon_error *err)
+{
+	struct perfmon_perf_binding *binding = config->engine_data;
+	struct perfmon_pooled *pooled = NULL;
+	struct perfmon_event spec = {};
+	bool hardware;
+	int ret;
+
+	ret = ctx->model->event(ctx->model, config, num, &spec, err);
+	if (!ret && !is_clock(&spec))
+		ret = get_pooled(ctx, num, &spec, active, &pooled, err);
+	if (ret)
+		return ret;
+
+	/* The core keeps the time anyway, and for less than a perf event would cost. */
+	if (!pooled) {
+		config->clocked |= BIT_ULL(num);
+		if (spec.cycles)
+			config->stand_ins |= BIT_ULL(num);
+		return 0;
+	}
+
+	hardware = spec.type != PERF_TYPE_SOFTWARE && spec.type != PERF_TYPE_BREAKPOINT;
+	binding->hardware |= hardware;
+	binding->counters[binding->nr++] = (struct perfmon_perf_counter) {
+		.event = pooled->event,
+		.pooled = pooled,
+		.num = num,
+		.hardware = hardware,
+	};
+	if (pooled->event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT)
+		config->mute |= BIT_ULL(num);
+
+	/* A pinned event that found no counter. If the target sleeps, this shows later. */
+	if (active && READ_ONCE(pooled->event->state) == PERF_EVENT_STATE_ERROR)
+		return perfmon_fail(err, PERFMON_E_NO_COUNTER);
+	return 0;
+}
+
+int perfmon_perf_bind(struct perfmon_context *ctx, struct perfmon_config *config, bool active,
+		      struct perfmon_error *err)
+{
+	struct perfmon_perf_binding *binding;
+	unsigned int num;
+	int ret;
+
+	lockdep_assert_held(&ctx->mutex);
+
+	binding = kzalloc(struct_size(binding, counters, hweight64(config->counters)),
+			  GFP_KERNEL_ACCOUNT);
+	if (!binding)
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	config->engine_data = binding;
+	config->clocked = 0;
+	config->stand_ins = 0;
+	config->mute = 0;
+
+	perfmon_for_each_reg(num, config->counters) {
+		ret = bind_counter(ctx, config, num, active, err);
+		if (ret) {
+			err->reg = num;
+			perfmon_perf_unbind(ctx, config);
+			return ret;
+		}
+	}
+	return 0;
+}
+
+void perfmon_perf_unbind(struct perfmon_context *ctx, struct perfmon_config *config)
+{
+	struct perfmon_perf_binding *binding = config->engine_data;
+	struct perfmon_perf_counter *counter;
+
+	lockdep_assert_held(&ctx->mutex);
+
+	if (!binding)
+		return;
+	perfmon_for_each_counter(counter, binding)
+		put_pooled(counter->pooled);
+	kfree(binding);
+	config->engine_data = NULL;
+}
+
+static bool uses(const struct perfmon_perf_binding *binding, const struct perf_event *event)
+{
+	const struct perfmon_perf_counter *counter;
+
+	perfmon_for_each_counter(counter, binding)
+		if (counter->event == event)
+			return true;
+	return false;
+}
+
+/* Disabling comes first, to free the hardware. Enabling also revives a stalled event. */
+void perfmon_perf_exchange(struct perfmon_config *from, struct perfmon_config *to)
+{
+	const struct perfmon_perf_binding *old = from->engine_data, *new = to->engine_data;
+	const struct perfmon_perf_counter *counter;
+
+	perfmon_for_each_counter(counter, old)
+		if (!uses(new, counter->event))
+			perf_event_disable(counter->event);
+	perfmon_for_each_counter(counter, new)
+		if (READ_ONCE(counter->event->state) < PERF_EVENT_STATE_INACTIVE)
+			perf_event_enable(counter->event);
+}

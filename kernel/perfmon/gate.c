@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The ways through a context's gate: for commands, and for interrupts.
+ */
+#include <linux/hardirq.h>
+
+#include "gate.h"
+#include "overflow.h"
+#include "timer.h"
+
+struct gated_call {
+	struct perfmon_context *ctx;
+	perfmon_gated_fn fn;
+	void *arg;
+	int ret;
+	bool done;
+};
+
+void perfmon_gate_init(struct perfmon_context *ctx)
+{
+	static struct lock_class_key key __maybe_unused;
+
+	ctx->cpu = -1;
+	atomic_set(&ctx->gate, PERFMON_GATE_OPEN(-1));
+	lockdep_init_map_wait(&ctx->dep_map, "perfmon gate", &key, 0, LD_WAIT_SPIN);
+}
+
+static bool has_overflow(const struct perfmon_context *ctx)
+{
+	return ctx->wrapped && !(ctx->holds & (PERFMON_HOLD_MASKED | PERFMON_HOLD_UNLOADED));
+}
+
+/* Serve what came up meanwhile, then leave. Returns whether to wake the readers. */
+bool perfmon_gate_leave_slow(struct perfmon_context *ctx)
+{
+	const struct perfmon_trap *trap = ctx->trap;
+	unsigned int interrupts = 0;
+	bool wake = false;
+
+	for (;;) {
+		if (unlikely(atomic_read(&ctx->gate) & PERFMON_GATE_PENDING)) {
+			atomic_andnot(PERFMON_GATE_PENDING, &ctx->gate);
+			/* They come faster than they are served; this loop must end. */
+			if (++interrupts > 1)
+				perfmon_throttle(ctx);
+			perfmon_serve(ctx);
+		} else if (unlikely(has_overflow(ctx))) {
+			perfmon_serve(ctx);
+		} else {
+			wake |= ctx->wake_after_trap;
+			ctx->wake_after_trap = false;
+			ctx->trap = NULL;
+			if (perfmon_gate_try_leave(ctx))
+				return wake;
+			ctx->trap = trap;
+		}
+	}
+}
+
+/* An interrupt never waits: it enters, or leaves word for the holder. */
+static bool enter_or_post(struct perfmon_context *ctx)
+{
+	int here = PERFMON_GATE_OPEN(smp_processor_id());
+	int old = atomic_read(&ctx->gate), new;
+
+	do {
+		int open = old & ~(PERFMON_GATE_HELD | PERFMON_GATE_PENDING);
+
+		/* A straggler: the thread has moved, and took its counts along. */
+		if (open != here && open != PERFMON_GATE_OPEN(-1))
+			return false;
+		new = old | (old & PERFMON_GATE_HELD ? PERFMON_GATE_PENDING : PERFMON_GATE_HELD);
+	} while (!atomic_try_cmpxchg_acquire(&ctx->gate, &old, new));
+
+	if (old & PERFMON_GATE_HELD)
+		return false;
+	spin_acquire(&ctx->dep_map, 0, 1, _THIS_IP_);
+	return true;
+}
+
+/*
+ * Look at the counters and the clock, from any context that has interrupts off.
+ * @trap is NULL if no event is the cause.
+ */
+void perfmon_trap(struct perfmon_context *ctx, const struct perfmon_trap *trap)
+{
+	if (!enter_or_post(ctx))
+		return;
+	ctx->trap = trap;
+	perfmon_serve(ctx);
+	if (perfmon_gate_leave_slow(ctx))
+		perfmon_notify_deliver(ctx);
+}
+
+static void try_call(void *info)
+{
+	struct gated_call *call = info;
+	struct perfmon_context *ctx = call->ctx;
+
+	if (!perfmon_gate_try(ctx, -1) && !perfmon_gate_try(ctx, smp_processor_id()))
+		return;
+	perfmon_observe(ctx);
+	call->ret = call->fn(ctx, call->arg);
+	call->done = true;
+	perfmon_gate_leave(ctx);
+}
+
+/*
+ * Call @fn under the gate, on the context's CPU if it has one. Callers hold the
+ * mutex, so that a crowd of them cannot keep the scheduler waiting at the gate.
+ * The exception is the first mmap() of the self page, which happens once.
+ */
+int perfmon_run(struct perfmon_context *ctx, perfmon_gated_fn fn, void *arg)
+{
+	struct gated_call call = { .ctx = ctx, .fn = fn, .arg = arg };
+
+	for (;;) {
+		int cpu;
+
+		local_irq_disable();
+		try_call(&call);
+		local_irq_enable();
+
+		cpu = READ_ONCE(ctx->cpu);
+		if (!call.done && cpu >= 0)
+			smp_call_function_single(cpu, try_call, &call, true);
+		if (call.done)
+			return call.ret;
+		cond_resched();
+	}
+}
+
+int perfmon_run_in_turn(struct perfmon_context *ctx, perfmon_gated_fn fn, void *arg,
+			struct perfmon_error *err)
+{
+	int ret;
+
+	if (mutex_lock_killable(&ctx->mutex))
+		return perfmon_fail(err, PERFMON_E_INTERRUPTED);
+	ret = ctx->model ? perfmon_run(ctx, fn, arg) : perfmon_fail(err, PERFMON_E_NOT_CREATED);
+	mutex_unlock(&ctx->mutex);
+	return ret;
+}

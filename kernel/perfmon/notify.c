@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling the owner: messages, wake-ups and SIGIO. The queue never refuses a
+ * message, so an owner who does not read it still gets every signal.
+ */
+#include <linux/hardirq.h>
+#include <linux/pagemap.h>
+#include <linux/poll.h>
+#include <linux/uaccess.h>
+
+#include "defer.h"
+#include "gate.h"
+
+#define KEPT	(PERFMON_MESSAGE_SLOTS - 1)
+
+union wire_message {
+	struct perfmon_msg native;
+	struct perfmon_v20_msg v20;
+	struct perfmon_v28_msg v28;
+};
+
+void perfmon_messages_init(struct perfmon_messages *messages)
+{
+	spin_lock_init(&messages->lock);
+	init_waitqueue_head(&messages->readers);
+}
+
+void perfmon_messages_clear(struct perfmon_messages *messages)
+{
+	WRITE_ONCE(messages->floor, messages->head);
+}
+
+static void post(struct perfmon_context *ctx, enum perfmon_msg_type type, u64 pmds,
+		 const struct perfmon_site *site)
+{
+	struct perfmon_messages *messages = &ctx->messages;
+	unsigned long head = messages->head;
+
+	/* A reader who sees this slot change also sees the head that outdated it. */
+	smp_wmb();
+	messages->slots[head % PERFMON_MESSAGE_SLOTS] = (struct perfmon_message) {
+		.ip = site ? site->ip : 0,
+		.pmds = pmds,
+		.pid = site ? site->pid : ctx->pid,
+		.tid = site ? site->tid : ctx->tid,
+		.cpu = smp_processor_id(),
+		.set = ctx->set->id,
+		.type = type,
+		.end = ctx->end,
+	};
+	/* Pairs with the acquire in unread(). */
+	smp_store_release(&messages->head, head + 1);
+}
+
+void perfmon_notify(struct perfmon_context *ctx, enum perfmon_msg_type type, u64 pmds,
+		    const struct perfmon_site *site)
+{
+	perfmon_assert_gate(ctx);
+
+	if (type != PERFMON_MSG_END)
+		ctx->stats.notifications++;
+	if (type == PERFMON_MSG_END || !(ctx->flags & PERFMON_CTX_NO_MSG))
+		post(ctx, type, pmds, site);
+
+	/* Where it is safe, spare the second interrupt that an irq_work costs. */
+	if (ctx->trap && ctx->trap->user && !in_nmi() && !IS_ENABLED(CONFIG_PREEMPT_RT))
+		ctx->wake_after_trap = true;
+	else
+		perfmon_defer(ctx, PERFMON_DEFER_WAKE);
+}
+
+void perfmon_notify_deliver(struct perfmon_context *ctx)
+{
+	struct perfmon_messages *messages = &ctx->messages;
+
+	if (wq_has_sleeper(&messages->readers))
+		wake_up_interruptible_poll(&messages->readers, EPOLLIN | EPOLLRDNORM);
+	kill_fasync(&messages->fasync, SIGIO, POLL_IN);
+}
+
+/* How many were posted and not read, overwritten ones included */
+static unsigned long unread(struct perfmon_messages *messages)
+{
+	unsigned long floor = READ_ONCE(messages->floor);
+
+	lockdep_assert_held(&messages->lock);
+
+	if ((long)(floor - messages->tail) > 0)
+		messages->tail = floor;
+	/* Pairs with the release in post(). A stale head must not look like a lead. */
+	return max_t(long, smp_load_acquire(&messages->head) - messages->tail, 0);
+}
+
+bool perfmon_messages_waiting(struct perfmon_messages *messages)
+{
+	bool waiting;
+
+	spin_lock(&messages->lock);
+	waiting = unread(messages);
+	spin_unlock(&messages->lock);
+	return waiting;
+}
+
+u64 perfmon_messages_merged(struct perfmon_messages *messages)
+{
+	u64 merged;
+
+	spin_lock(&messages->lock);
+	merged = messages->merged + max_t(unsigned long, unread(messages), KEPT) - KEPT;
+	spin_unlock(&messages->lock);
+	return merged;
+}
+
+/* Copy the oldest message that is left. Returns how many it stands for, or 0. */
+static unsigned long peek(struct perfmon_messages *messages, struct perfmon_message *message)
+{
+	unsigned long count, missed;
+
+	do {
+		count = unread(messages);
+		if (!count)
+			return 0;
+		missed = max_t(unsigned long, count, KEPT) - KEPT;
+		*message = messages->slots[(messages->tail + missed) % PERFMON_MESSAGE_SLOTS];
+		/* Pairs with the first barrier in post(). */
+		smp_rmb();
+	} while (READ_ONCE(messages->head) - messages->tail - missed > KEPT);
+	return missed + 1;
+}
+
+static size_t wire_size(enum perfmon_dialect dialect)
+{
+	static_assert(sizeof(struct perfmon_v28_msg) == sizeof(struct perfmon_msg));
+
+	return dialect == PERFMON_DIALECT_V20 ? sizeof(struct perfmon_v20_msg) :
+						sizeof(struct perfmon_msg);
+}
+
+static void encode(const struct perfmon_context *ctx, const struct perfmon_message *message,
+		   unsigned long merged, union wire_message *wire)
+{
+	memset(wire, 0, sizeof(*wire));
+	wire->native.type = message->type;
+
+	if (ctx->dialect == PERFMON_DIALECT_NATIVE) {
+		wire->native.end = message->end;
+		wire->native.pid = message->pid;
+		wire->native.tid = message->tid;
+		wire->native.cpu = message->cpu;
+		wire->native.set = message->set;
+		wire->native.ip = message->ip;
+		wire->native.pmds = message->pmds;
+		wire->native.merged = merged;
+	} else if (ctx->dialect == PERFMON_DIALECT_V20) {
+		wire->v20.cookie = ctx->cookie;
+		wire->v20.pmds[0] = message->pmds;
+	} else if (message->type != PERFMON_MSG_END) {
+		wire->v28.pid = message->pid;
+		wire->v28.tid = message->tid;
+		wire->v28.cpu = message->cpu;
+		wire->v28.set = message->set;
+		wire->v28.ip = message->ip;
+		wire->v28.pmds[0] = message->pmds;
+	}
+}
+
+/*
+ * Returns 1 if a message went to @to, and 0 if there is none. The copy is made
+ * under the lock so that a bad address loses nothing; the caller faults it in.
+ */
+static int take(struct perfmon_context *ctx, char __user *to, size_t size)
+{
+	struct perfmon_messages *messages = &ctx->messages;
+	struct perfmon_message message;
+	union wire_message wire;
+	unsigned long count;
+	int ret = 0;
+
+	spin_lock(&messages->lock);
+	count = peek(messages, &message);
+	if (count) {
+		encode(ctx, &message, count - 1, &wire);
+		ret = copy_to_user_nofault(to, &wire, size) ?: 1;
+	}
+	if (ret > 0) {
+		messages->tail += count;
+		messages->merged += count - 1;
+	}
+	spin_unlock(&messages->lock);
+	return ret;
+}
+
+ssize_t perfmon_messages_read(struct perfmon_context *ctx, char __user *to, size_t size,
+			      bool nonblock)
+{
+	struct perfmon_messages *messages = &ctx->messages;
+
+	if (!perfmon_context_model(ctx) || size < wire_size(ctx->dialect))
+		return -EINVAL;
+	size = wire_size(ctx->dialect);
+
+	for (;;) {
+		int ret = take(ctx, to, size);
+
+		if (ret > 0)
+			return size;
+		if (ret < 0) {
+			if (fault_in_writeable(to, size))
+				return -EFAULT;
+			continue;
+		}
+		if (nonblock)
+			return -EAGAIN;
+		if (wait_event_interruptible(messages->readers, perfmon_messages_waiting(messages)))
+			return ctx->dialect == PERFMON_DIALECT_V20 ? -EINTR : -ERESTARTSYS;
+	}
+}

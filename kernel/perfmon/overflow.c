@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What follows when a counter wraps: a sample, then either a short reset, or
+ * masking, a message and a long reset at the restart.
+ *
+ * Wraps are found by arithmetic wherever counts are added up. An interrupt is
+ * only a prompt to look, so a late, lost or spurious one does no harm.
+ */
+#include <linux/math64.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+
+#include "defer.h"
+#include "hold.h"
+#include "overflow.h"
+#include "set.h"
+#include "trace.h"
+
+#define RANDOM_MODULUS		0x7fffffffU
+#define RANDOM_MULTIPLIER	16807ULL
+
+/* Park and Miller's generator: cheap, safe in an NMI, and repeatable from a seed */
+static u32 next_random(struct perfmon_pmd_state *pmd)
+{
+	u32 drawn = pmd->random;
+
+	div_u64_rem(drawn * RANDOM_MULTIPLIER, RANDOM_MODULUS, &pmd->random);
+	return drawn;
+}
+
+static u64 reload(struct perfmon_set *set, unsigned int num, u64 value)
+{
+	struct perfmon_pmd_state *pmd = &set->pmds[num];
+
+	if (unlikely(set->randomised >> num & 1))
+		value -= next_random(pmd) & pmd->random_mask;
+	pmd->last_reset = value;
+	pmd->value = value;
+	return value;
+}
+
+/*
+ * A counter that wrapped keeps the events that came after, so the count stays
+ * exact. Whole periods among them are overflows that got no interrupt.
+ */
+static void short_reset(struct perfmon_context *ctx, u64 wrapped, u64 pmds)
+{
+	struct perfmon_set *set = ctx->set;
+	unsigned int num;
+
+	perfmon_for_each_reg(num, pmds) {
+		struct perfmon_pmd_state *pmd = &set->pmds[num];
+		u64 excess = wrapped >> num & 1 ? pmd->value : 0;
+		u64 period = -reload(set, num, pmd->short_reset);
+
+		if (unlikely(excess >= period && period)) {
+			u64 skipped = div64_u64_rem(excess, period, &excess);
+
+			ctx->stats.overflows += skipped;
+			ctx->stats.skipped += skipped;
+			if (ctx->buffer.memory)
+				ctx->stats.lost += skipped;
+		}
+		pmd->value += excess;
+	}
+}
+
+void perfmon_pay_resets(struct perfmon_context *ctx)
+{
+	struct perfmon_set *set = ctx->set;
+	unsigned int num;
+
+	perfmon_for_each_reg(num, ctx->owed_resets)
+		reload(set, num, set->pmds[num].long_reset);
+	ctx->wrapped &= ~ctx->owed_resets;
+	ctx->owed_resets = 0;
+}
+
+/* During an exec, the registers may already be those of a privileged program. */
+static unsigned long entry_point(struct task_struct *task)
+{
+	unsigned long ip;
+
+	if (!task->mm || task->flags & PF_KTHREAD || task->in_execve)
+		return 0;
+	ip = instruction_pointer(task_pt_regs(task));
+	return ip < TASK_SIZE_MAX ? ip : 0;
+}
+
+static void locate(const struct perfmon_context *ctx, struct perfmon_site *site)
+{
+	const struct perfmon_trap *trap = ctx->trap;
+
+	if (likely(trap && trap->user && trap->ip < TASK_SIZE_MAX)) {
+		site->ip = trap->ip;
+		site->flags = 0;
+	} else if (trap && ctx->show_kernel) {
+		site->ip = trap->ip;
+		site->flags = PERFMON_SAMPLE_KERNEL;
+	} else {
+		site->ip = entry_point(ctx->task ?: current);
+		site->flags = PERFMON_SAMPLE_INEXACT;
+	}
+
+	if (ctx->task) {
+		site->pid = ctx->pid;
+		site->tid = ctx->tid;
+	} else {
+		site->pid = task_tgid_nr_ns(current, ctx->pid_ns);
+		site->tid = task_pid_nr_ns(current, ctx->pid_ns);
+	}
+}
+
+static void record(struct perfmon_context *ctx, unsigned int num, const struct perfmon_site *site)
+{
+	bool stored;
+
+	if (ctx->buffer.format == PERFMON_FORMAT_RING)
+		stored = perfmon_ring_record(ctx, num, site);
+	else
+		stored = perfmon_linear_record(ctx, num, site);
+	if (stored)
+		ctx->stats.samples++;
+	else
+		ctx->stats.lost++;
+}
+
+static bool must_mask(const struct perfmon_context *ctx, u64 wrapped, bool switches)
+{
+	switch (ctx->buffer.format) {
+	case PERFMON_FORMAT_NONE:
+		return (wrapped & ctx->set->notify) ||
+		       (ctx->dialect == PERFMON_DIALECT_V28 && !switches);
+	case PERFMON_FORMAT_RING:
+		return false;	/* resets first; see handle_overflow() */
+	default:
+		return perfmon_linear_is_full(&ctx->buffer);
+	}
+}
+
+static void mask(struct perfmon_context *ctx, u64 wrapped, bool notify,
+		 const struct perfmon_site *site)
+{
+	perfmon_hold(ctx, PERFMON_HOLD_MASKED);
+	if (!notify)
+		return;
+
+	if (ctx->dialect == PERFMON_DIALECT_V20)
+		wrapped &= ctx->set->notify;
+	perfmon_notify(ctx, PERFMON_MSG_OVERFLOW, wrapped, site);
+	if (ctx->blocking) {
+		WRITE_ONCE(ctx->must_block, true);
+		perfmon_defer_to_target(ctx);
+	}
+}
+
+/* Returns whether the overflow ends the set's turn. */
+static bool handle_overflow(struct perfmon_context *ctx)
+{
+	struct perfmon_set *set = ctx->set;
+	u64 wrapped = ctx->wrapped, resets = wrapped;
+	struct perfmon_site site;
+	bool switches = false;
+	unsigned int num;
+
+	ctx->wrapped = 0;
+	set->overflowed = wrapped;
+	locate(ctx, &site);
+
+	perfmon_for_each_reg(num, wrapped) {
+		struct perfmon_pmd_state *pmd = &set->pmds[num];
+
+		ctx->stats.overflows++;
+		resets |= pmd->reset_pmds;
+		if (ctx->buffer.memory)
+			record(ctx, num, &site);
+		if (unlikely(pmd->switch_left) && (set->flags & PERFMON_SET_SWITCH_OVERFLOW))
+			switches |= !--pmd->switch_left;
+	}
+	trace_perfmon_overflow(ctx, wrapped);
+
+	if (must_mask(ctx, wrapped, switches)) {
+		if (ctx->buffer.memory)
+			perfmon_linear_filled(&ctx->buffer);
+		ctx->owed_resets = resets;
+		mask(ctx, wrapped, wrapped & set->notify, &site);
+		return switches;
+	}
+
+	short_reset(ctx, wrapped, resets);
+	if (ctx->buffer.format == PERFMON_FORMAT_RING) {
+		perfmon_ring_publish(ctx);
+		if (ctx->blocking && perfmon_ring_is_full(&ctx->buffer))
+			mask(ctx, wrapped, true, &site);
+	}
+	return switches;
+}
+
+/* Act on whatever the counters and the clock now say. */
+void perfmon_serve(struct perfmon_context *ctx)
+{
+	bool switches = false;
+
+	perfmon_assert_gate(ctx);
+
+	if (unlikely(ctx->holds & PERFMON_HOLD_UNLOADED))
+		return;
+
+	perfmon_pause(ctx);
+	if (ctx->wrapped && !(ctx->holds & PERFMON_HOLD_MASKED))
+		switches = handle_overflow(ctx);
+
+	if (unlikely(ctx->timed)) {
+		if (ctx->throttled_until && ctx->since >= ctx->throttled_until)
+			ctx->throttled_until = 0;
+		switches |= !ctx->throttled_until && perfmon_set_timed_out(ctx->set);
+	}
+	if (unlikely(switches) && !ctx->switch_due)
+		perfmon_set_switch(ctx);
+
+	/* A masked context cannot storm: each interrupt takes a restart. */
+	if (ctx->trap && ctx->trap->limited && !(ctx->holds & PERFMON_HOLD_MASKED))
+		perfmon_count_interrupt(ctx);
+	perfmon_resume(ctx);
+}
+
+void perfmon_unmask(struct perfmon_context *ctx)
+{
+	perfmon_pay_resets(ctx);
+	WRITE_ONCE(ctx->must_block, false);
+	ctx->timed |= !!ctx->set->config->clocked;
+	trace_perfmon_restart(ctx);
+	perfmon_unhold(ctx, PERFMON_HOLD_MASKED);
+	if (unlikely(ctx->switch_due))
+		perfmon_set_switch(ctx);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Deadlines and the interrupt rate. One timer, armed only while the context
+ * counts, ends a set's turn, overflows the counters that count time, and lifts
+ * a throttle. A throttled context counts on; only its interrupts wait.
+ */
+#include <linux/hardirq.h>
+#include <linux/sched/clock.h>
+#include <asm/irq_regs.h>
+
+#include "defer.h"
+#include "gate.h"
+#include "kcompat.h"
+#include "timer.h"
+
+#define TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
+#define WINDOW_NS	(PERFMON_THROTTLE_WINDOW_MS * NSEC_PER_MSEC)
+#define MIN_GAP_NS	(10 * NSEC_PER_USEC)
+#define MAX_GAP_NS	(500 * NSEC_PER_USEC)
+#define NEVER		BIT_ULL(60)
+
+struct interrupt_budget {
+	u64 window_start;
+	unsigned int left;
+};
+
+unsigned int perfmon_max_interrupt_rate = 100000;
+
+static DEFINE_PER_CPU(struct interrupt_budget, budgets);
+
+static void throttle_until(struct perfmon_context *ctx, u64 end)
+{
+	if (ctx->throttled_until || !perfmon_is_loaded(ctx))
+		return;
+	ctx->throttled_until = end;
+	ctx->timed = true;
+	ctx->stats.throttles++;
+	/* A thread that must miss no sample sits the throttle out. */
+	if (ctx->blocking)
+		perfmon_defer_to_target(ctx);
+}
+
+void perfmon_throttle(struct perfmon_context *ctx)
+{
+	throttle_until(ctx, local_clock() + WINDOW_NS);
+}
+
+/* The budget is the CPU's, so that many contexts cannot add up to a storm. */
+void perfmon_count_interrupt(struct perfmon_context *ctx)
+{
+	struct interrupt_budget *budget = this_cpu_ptr(&budgets);
+	u64 now;
+
+	if (likely(budget->left)) {
+		budget->left--;
+		return;
+	}
+
+	now = local_clock();
+	if (now - budget->window_start < WINDOW_NS) {
+		throttle_until(ctx, budget->window_start + WINDOW_NS);
+		return;
+	}
+	budget->window_start = now;
+	budget->left = READ_ONCE(perfmon_max_interrupt_rate) / PERFMON_MIN_INTERRUPT_RATE - 1;
+}
+
+/* Nanoseconds from ctx->since to the next deadline */
+static u64 time_left(const struct perfmon_context *ctx)
+{
+	const struct perfmon_set *set = ctx->set;
+	u64 left = NEVER;
+	unsigned int num;
+
+	if (ctx->throttled_until)
+		return clamp_t(s64, ctx->throttled_until - ctx->since, 0, WINDOW_NS);
+
+	if ((set->flags & PERFMON_SET_SWITCH_TIME) && !ctx->switch_due)
+		left = set->deadline_ns - min(set->deadline_ns, set->active_ns);
+	perfmon_for_each_reg(num, set->config->clocked)
+		left = min(left, -set->pmds[num].value ?: NEVER);
+	return min(left, NEVER);
+}
+
+static void arm(struct perfmon_context *ctx, u64 wanted)
+{
+	bool queued = hrtimer_is_queued(&ctx->timer), fired = ctx->timer_wanted && !queued;
+	s64 gap = MIN_GAP_NS, wait;
+	u64 now;
+
+	if (queued && wanted == ctx->timer_wanted)
+		return;
+
+	/* Leave the thread as much time as the last expiry took from it. */
+	now = local_clock();
+	if (fired)
+		gap = clamp_t(s64, now - ctx->timer_due, MIN_GAP_NS, MAX_GAP_NS);
+	wait = wanted - now;
+	if (wait < gap) {
+		wait = gap;
+		if (fired && wanted - ctx->timer_wanted < 2 * gap)
+			ctx->stats.throttles++;
+	}
+
+	ctx->timer_wanted = wanted;
+	ctx->timer_due = now + wait;
+	hrtimer_start(&ctx->timer, ns_to_ktime(wait), TIMER_MODE);
+}
+
+/* Time has just been accounted. */
+void perfmon_timer_update(struct perfmon_context *ctx)
+{
+	u64 left = time_left(ctx);
+
+	perfmon_assert_gate(ctx);
+
+	ctx->timed = left != NEVER || ctx->timer_wanted;
+	if (!ctx->timed)
+		return;
+
+	if (in_nmi()) {
+		perfmon_defer(ctx, PERFMON_DEFER_SERVE);
+	} else if (!ctx->holds && left != NEVER) {
+		arm(ctx, ctx->since + left);
+	} else if (ctx->timer_wanted) {
+		ctx->timer_wanted = 0;
+		hrtimer_try_to_cancel(&ctx->timer);
+	}
+}
+
+static enum hrtimer_restart expire(struct hrtimer *timer)
+{
+	struct pt_regs *regs = get_irq_regs();
+	struct perfmon_trap trap = {
+		.ip = regs ? instruction_pointer(regs) : 0,
+		.user = regs && user_mode(regs),
+		.limited = true,
+	};
+
+	perfmon_trap(container_of(timer, struct perfmon_context, timer), &trap);
+	return HRTIMER_NORESTART;
+}
+
+void perfmon_timer_init(struct perfmon_context *ctx)
+{
+	perfmon_hrtimer_setup(&ctx->timer, expire, TIMER_MODE);
+}
