@@ -11,23 +11,23 @@ static int errno_of(enum perfmon_reason reason)
 {
 	switch (reason) {
 	case PERFMON_E_FAULT:
-		return EFAULT;
+		return -EFAULT;
 	case PERFMON_E_NO_MEMORY:
 	case PERFMON_E_MEMLOCK:
 	case PERFMON_E_BUFFER_TOTAL:
-		return ENOMEM;
+		return -ENOMEM;
 	case PERFMON_E_INTERRUPTED:
-		return EINTR;
+		return -EINTR;
 	case PERFMON_E_TOO_LONG:
 	case PERFMON_E_BUFFER_LARGE:
-		return E2BIG;
+		return -E2BIG;
 	case PERFMON_E_CREATED:
-		return EEXIST;
+		return -EEXIST;
 	case PERFMON_E_NO_MODEL:
-		return ENODEV;
+		return -ENODEV;
 	case PERFMON_E_TOO_MANY_SETS:
 	case PERFMON_E_TOO_MANY_EVENTS:
-		return ENOSPC;
+		return -ENOSPC;
 	case PERFMON_E_LOADED:
 	case PERFMON_E_NOT_MASKED:
 	case PERFMON_E_THREAD_BUSY:
@@ -35,24 +35,24 @@ static int errno_of(enum perfmon_reason reason)
 	case PERFMON_E_PMU_BUSY:
 	case PERFMON_E_DEBUG_BUSY:
 	case PERFMON_E_NO_COUNTER:
-		return EBUSY;
+		return -EBUSY;
 	case PERFMON_E_NO_THREAD:
-		return ESRCH;
+		return -ESRCH;
 	case PERFMON_E_KERNEL_THREAD:
 	case PERFMON_E_THREAD_ACCESS:
 	case PERFMON_E_BLOCK_ACCESS:
 	case PERFMON_E_CPU_ACCESS:
 	case PERFMON_E_KERNEL_ACCESS:
 	case PERFMON_E_LOCKDOWN:
-		return EPERM;
+		return -EPERM;
 	case PERFMON_E_NO_EVENT:
 	case PERFMON_E_FOREIGN_EVENT:
-		return ENOENT;
+		return -ENOENT;
 	case PERFMON_E_NO_INTERRUPT:
 	case PERFMON_E_KERNEL_SUPPORT:
-		return EOPNOTSUPP;
+		return -EOPNOTSUPP;
 	default:
-		return EINVAL;
+		return -EINVAL;
 	}
 }
 
@@ -66,7 +66,7 @@ int perfmon_refuse(struct perfmon_error *err, enum perfmon_reason reason,
 		.reg = PERFMON_NO_REG,
 		.value = value,
 	};
-	return -errno_of(reason);
+	return errno_of(reason);
 }
 
 int perfmon_check_flags(u64 flags, u64 known, struct perfmon_error *err)

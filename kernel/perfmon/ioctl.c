@@ -17,6 +17,7 @@
 
 #define COPY_IN		BIT(0)
 #define COPY_OUT	BIT(1)
+#define COPY_BOTH	(COPY_IN | COPY_OUT)
 #define VECTOR		BIT(2)	/* otherwise one element, or none if they have no size */
 #define OPTIONAL	BIT(3)	/* that one element may be left out */
 #define DRY_RUN		BIT(4)
@@ -33,29 +34,28 @@ struct command {
 	u16 flags;
 };
 
-#define COMMAND(name, ...) [_IOC_NR(PERFMON_IOC_##name)] = { __VA_ARGS__ }
+#define NR(name) _IOC_NR(PERFMON_IOC_##name)
 #define OF(type) sizeof(struct perfmon_##type)
 
 static const struct command commands[] = {
-	COMMAND(FEATURES, perfmon_model_features, OF(features), COPY_IN | COPY_OUT | UNCREATED),
-	COMMAND(CREATE, perfmon_context_create, OF(create),
-		COPY_IN | COPY_OUT | UNCREATED | COMMITS),
-	COMMAND(WRITE_PMCS, perfmon_write_pmcs, OF(pmc), COPY_IN | VECTOR | DRY_RUN),
-	COMMAND(WRITE_PMDS, perfmon_write_pmds, OF(pmd), COPY_IN | VECTOR | DRY_RUN),
-	COMMAND(READ_PMDS, perfmon_read_pmds, OF(reading), COPY_IN | COPY_OUT | VECTOR | UNLOCKED),
-	COMMAND(WRITE_IBRS, perfmon_write_ibrs, OF(pmc), COPY_IN | VECTOR | DRY_RUN),
-	COMMAND(WRITE_DBRS, perfmon_write_dbrs, OF(pmc), COPY_IN | VECTOR | DRY_RUN),
-	COMMAND(LOAD, perfmon_load, OF(load), COPY_IN),
-	COMMAND(UNLOAD, perfmon_unload),
-	COMMAND(START, perfmon_start, OF(start), COPY_IN | OPTIONAL | UNLOCKED),
-	COMMAND(STOP, perfmon_stop, 0, UNLOCKED),
-	COMMAND(RESTART, perfmon_restart, 0, UNLOCKED),
-	COMMAND(CONSUME, perfmon_consume, OF(consume), COPY_IN | UNLOCKED),
-	COMMAND(CREATE_SETS, perfmon_sets_create, OF(set_desc), COPY_IN | VECTOR),
-	COMMAND(DELETE_SETS, perfmon_sets_delete, OF(set_desc), COPY_IN | VECTOR),
-	COMMAND(SET_INFO, perfmon_sets_info, OF(set_info), COPY_IN | COPY_OUT | VECTOR),
-	COMMAND(STATUS, perfmon_status, OF(status), COPY_OUT),
-	COMMAND(REG_INFO, perfmon_model_reg_info, OF(reg_info), COPY_IN | COPY_OUT | VECTOR),
+	[NR(FEATURES)] = { perfmon_model_features, OF(features), COPY_BOTH | UNCREATED },
+	[NR(CREATE)] = { perfmon_context_create, OF(create), COPY_BOTH | UNCREATED | COMMITS },
+	[NR(WRITE_PMCS)] = { perfmon_write_pmcs, OF(pmc), COPY_IN | VECTOR | DRY_RUN },
+	[NR(WRITE_PMDS)] = { perfmon_write_pmds, OF(pmd), COPY_IN | VECTOR | DRY_RUN },
+	[NR(READ_PMDS)] = { perfmon_read_pmds, OF(reading), COPY_BOTH | VECTOR | UNLOCKED },
+	[NR(WRITE_IBRS)] = { perfmon_write_ibrs, OF(pmc), COPY_IN | VECTOR | DRY_RUN },
+	[NR(WRITE_DBRS)] = { perfmon_write_dbrs, OF(pmc), COPY_IN | VECTOR | DRY_RUN },
+	[NR(LOAD)] = { perfmon_load, OF(load), COPY_IN },
+	[NR(UNLOAD)] = { perfmon_unload },
+	[NR(START)] = { perfmon_start, OF(start), COPY_IN | OPTIONAL | UNLOCKED },
+	[NR(STOP)] = { perfmon_stop, 0, UNLOCKED },
+	[NR(RESTART)] = { perfmon_restart, 0, UNLOCKED },
+	[NR(CONSUME)] = { perfmon_consume, OF(consume), COPY_IN | UNLOCKED },
+	[NR(CREATE_SETS)] = { perfmon_sets_create, OF(set_desc), COPY_IN | VECTOR },
+	[NR(DELETE_SETS)] = { perfmon_sets_delete, OF(set_desc), COPY_IN | VECTOR },
+	[NR(SET_INFO)] = { perfmon_sets_info, OF(set_info), COPY_BOTH | VECTOR },
+	[NR(STATUS)] = { perfmon_status, OF(status), COPY_OUT },
+	[NR(REG_INFO)] = { perfmon_model_reg_info, OF(reg_info), COPY_BOTH | VECTOR },
 };
 
 static int bad_address(struct perfmon_request *req, const void __user *args)

@@ -213,12 +213,13 @@ static bool add_pmu(struct kobject *top, const struct perfmon_model *model)
 
 int perfmon_sysfs_init(void)
 {
+	const struct node format = { .text = "1.0" };
 	struct kobject *top, *formats;
 
 	top = add_node(kernel_kobj, "perfmon", top_files, (struct node) { .text = "2.82" });
 	formats = add_node(top, "formats", no_files, (struct node) {});
-	if (add_node(formats, "default", format_files, (struct node) { .text = "1.0" }) &&
-	    add_node(formats, "ring", format_files, (struct node) { .text = "1.0" }) &&
+	if (add_node(formats, "default", format_files, format) &&
+	    add_node(formats, "ring", format_files, format) &&
 	    add_pmu(top, perfmon_default_model()))
 		return 0;
 

@@ -10,7 +10,6 @@
 
 #include "defer.h"
 #include "gate.h"
-#include "kcompat.h"
 #include "timer.h"
 
 #define TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
@@ -143,5 +142,6 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 
 void perfmon_timer_init(struct perfmon_context *ctx)
 {
-	perfmon_hrtimer_setup(&ctx->timer, expire, TIMER_MODE);
+	hrtimer_init(&ctx->timer, CLOCK_MONOTONIC, TIMER_MODE);
+	ctx->timer.function = expire;
 }

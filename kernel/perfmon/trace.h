@@ -10,11 +10,6 @@
 #include "context.h"
 
 /* A target carries one context at a time, so it names the context. */
-#define PERFMON_TRACE_FIELDS		\
-	__field(pid_t, tid)		\
-	__field(int, cpu)		\
-	__field(u16, set)
-
 #define PERFMON_TRACE_ASSIGN(ctx) do {					\
 	__entry->tid = (ctx)->task ? (ctx)->task->pid : -1;		\
 	__entry->cpu = (ctx)->task ? -1 : (ctx)->target_cpu;		\
@@ -24,7 +19,7 @@
 DECLARE_EVENT_CLASS(perfmon_context,
 		    TP_PROTO(const struct perfmon_context *ctx),
 		    TP_ARGS(ctx),
-		    TP_STRUCT__entry(PERFMON_TRACE_FIELDS),
+		    TP_STRUCT__entry(__field(pid_t, tid) __field(int, cpu) __field(u16, set)),
 		    TP_fast_assign(PERFMON_TRACE_ASSIGN(ctx);),
 		    TP_printk("tid=%d cpu=%d set=%u", __entry->tid, __entry->cpu, __entry->set));
 
@@ -38,7 +33,8 @@ DEFINE_EVENT(perfmon_context, perfmon_restart,
 TRACE_EVENT(perfmon_overflow,
 	    TP_PROTO(const struct perfmon_context *ctx, u64 pmds),
 	    TP_ARGS(ctx, pmds),
-	    TP_STRUCT__entry(PERFMON_TRACE_FIELDS __field(u64, pmds)),
+	    TP_STRUCT__entry(__field(pid_t, tid) __field(int, cpu) __field(u16, set)
+			     __field(u64, pmds)),
 	    TP_fast_assign(PERFMON_TRACE_ASSIGN(ctx); __entry->pmds = pmds;),
 	    TP_printk("tid=%d cpu=%d set=%u pmds=0x%llx",
 		      __entry->tid, __entry->cpu, __entry->set, __entry->pmds));
@@ -46,7 +42,8 @@ TRACE_EVENT(perfmon_overflow,
 TRACE_EVENT(perfmon_set_switch,
 	    TP_PROTO(const struct perfmon_context *ctx, const struct perfmon_set *next),
 	    TP_ARGS(ctx, next),
-	    TP_STRUCT__entry(PERFMON_TRACE_FIELDS __field(u16, next)),
+	    TP_STRUCT__entry(__field(pid_t, tid) __field(int, cpu) __field(u16, set)
+			     __field(u16, next)),
 	    TP_fast_assign(PERFMON_TRACE_ASSIGN(ctx); __entry->next = next->id;),
 	    TP_printk("tid=%d cpu=%d set=%u next=%u",
 		      __entry->tid, __entry->cpu, __entry->set, __entry->next));

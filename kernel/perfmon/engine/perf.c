@@ -59,16 +59,39 @@ static bool is_far(s64 left)
 }
 
 /*
+ * POWER's start() loads the counter without updating prev_count, so its next
+ * read is off by up to 2^31. Make that read here, and throw it away. From 0 it
+ * cannot be mistaken for a counter that has rolled back.
+ */
+static void restart_event(struct perfmon_context *ctx, struct perf_event *event, unsigned int num)
+{
+	struct perfmon_pmd_state *pmd = &ctx->set->pmds[num];
+	struct hw_perf_event *hw = &event->hw;
+	s64 left;
+
+	event->pmu->stop(event, PERF_EF_UPDATE);
+	perfmon_pmd_advance(ctx, pmd, num, local64_read(&event->count));
+	left = as_period(pmd->value);
+
+	local64_set(&hw->period_left, left);
+	local64_set(&hw->prev_count, 0);
+	event->pmu->start(event, PERF_EF_RELOAD);
+	event->pmu->read(event);
+	pmd->seen = local64_read(&event->count);
+	local64_set(&hw->period_left, left);
+}
+
+/*
  * A driver reloads from sample_period before it calls us, so with a steady
  * period there is nothing to do. A period of 1 would turn a branch event into
  * Intel's branch trace store.
  */
 static noinline void arm_hardware(struct perfmon_context *ctx, struct perf_event *event,
-				  const struct perfmon_pmd_state *pmd)
+				  unsigned int num)
 {
+	const struct perfmon_pmd_state *pmd = &ctx->set->pmds[num];
 	struct hw_perf_event *hw = &event->hw;
 	s64 left = events_left(event, pmd), armed = local64_read(&hw->period_left);
-	bool running;
 
 	if (ctx->throttled_until) {
 		hw->sample_period = PERFMON_PERF_IDLE_PERIOD;
@@ -78,17 +101,12 @@ static noinline void arm_hardware(struct perfmon_context *ctx, struct perf_event
 	if (left == armed || (is_far(left) && is_far(armed)))
 		return;
 
-	running = is_in_pmu(event) && !(hw->state & PERF_HES_STOPPED);
-	if (running && (in_nmi() || (ctx->trap && ctx->trap->in_perf))) {
+	if (!is_in_pmu(event) || (hw->state & PERF_HES_STOPPED))
+		local64_set(&hw->period_left, left);
+	else if (in_nmi() || (ctx->trap && ctx->trap->in_perf))
 		perfmon_defer(ctx, PERFMON_DEFER_SERVE);
-		return;
-	}
-
-	if (running)
-		event->pmu->stop(event, PERF_EF_UPDATE);
-	local64_set(&hw->period_left, events_left(event, pmd));
-	if (running)
-		event->pmu->start(event, PERF_EF_RELOAD);
+	else
+		restart_event(ctx, event, num);
 }
 
 /* Software events and breakpoints count period_left up to 0, and then call us once. */
@@ -97,7 +115,7 @@ static __always_inline void arm(struct perfmon_context *ctx,
 				const struct perfmon_pmd_state *pmd)
 {
 	if (counter->hardware)
-		arm_hardware(ctx, counter->event, pmd);
+		arm_hardware(ctx, counter->event, counter->num);
 	else
 		local64_set(&counter->event->hw.period_left, -events_left(counter->event, pmd));
 }

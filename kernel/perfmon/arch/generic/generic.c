@@ -18,17 +18,21 @@
 #define BP_LEN		PERFMON_GENERIC_BP_LEN(0xfULL)
 #define CONTROL_BITS	(PERFMON_GENERIC_TYPE_MASK | LEVELS | PRECISE | BP_ACCESS | BP_LEN)
 
-#define PMC(number, label, n, bits) \
-	[number] = { .name = label #n, .address = number, .writable = bits, .pmds = BIT_ULL(n) }
-#define COUNTER_PMCS(n)							\
-	PMC(PERFMON_GENERIC_CONTROL(n), "CONTROL", n, CONTROL_BITS),	\
-	PMC(PERFMON_GENERIC_CONFIG(n), "CONFIG", n, U64_MAX),		\
-	PMC(PERFMON_GENERIC_CONFIG1(n), "CONFIG1_", n, U64_MAX)
-#define COUNTER(n) [n] = { .name = "COUNTER" #n, .address = n, .flags = PERFMON_PMD_IS_COUNTER }
+#define PMC(label, n, bits)	{ .name = label #n, .writable = (bits), .pmds = BIT_ULL(n) }
+#define CONTROL(n)		PMC("CONTROL", n, CONTROL_BITS)
+#define CONFIG(n)		PMC("CONFIG", n, U64_MAX)
+#define CONFIG1(n)		PMC("CONFIG1_", n, U64_MAX)
+#define COUNTER(n)		{ .name = "COUNTER" #n, .flags = PERFMON_PMD_IS_COUNTER }
 
 static const struct perfmon_pmc_desc pmcs[] = {
-	COUNTER_PMCS(0), COUNTER_PMCS(1), COUNTER_PMCS(2), COUNTER_PMCS(3),
-	COUNTER_PMCS(4), COUNTER_PMCS(5), COUNTER_PMCS(6), COUNTER_PMCS(7),
+	[PERFMON_GENERIC_CONTROL(0)] = CONTROL(0), CONFIG(0), CONFIG1(0),
+	[PERFMON_GENERIC_CONTROL(1)] = CONTROL(1), CONFIG(1), CONFIG1(1),
+	[PERFMON_GENERIC_CONTROL(2)] = CONTROL(2), CONFIG(2), CONFIG1(2),
+	[PERFMON_GENERIC_CONTROL(3)] = CONTROL(3), CONFIG(3), CONFIG1(3),
+	[PERFMON_GENERIC_CONTROL(4)] = CONTROL(4), CONFIG(4), CONFIG1(4),
+	[PERFMON_GENERIC_CONTROL(5)] = CONTROL(5), CONFIG(5), CONFIG1(5),
+	[PERFMON_GENERIC_CONTROL(6)] = CONTROL(6), CONFIG(6), CONFIG1(6),
+	[PERFMON_GENERIC_CONTROL(7)] = CONTROL(7), CONFIG(7), CONFIG1(7),
 };
 
 static const struct perfmon_pmd_desc pmds[] = {
@@ -36,7 +40,6 @@ static const struct perfmon_pmd_desc pmds[] = {
 	COUNTER(4), COUNTER(5), COUNTER(6), COUNTER(7),
 	[PERFMON_GENERIC_ADDRESS] = {
 		.name = "ADDRESS",
-		.address = PERFMON_GENERIC_ADDRESS,
 		.flags = PERFMON_PMD_IS_ADDRESS | PERFMON_PMD_IS_READ_ONLY,
 	},
 };

@@ -66,10 +66,10 @@ static const struct perfmon_pmc_desc pmcs[] = {
 	},
 };
 
-#define COUNTER(n) [n] = { .name = "PMC" #n, .address = SPRN_PMC##n, .flags = PERFMON_PMD_IS_COUNTER }
+#define COUNTER(n) { .name = "PMC" #n, .address = SPRN_PMC##n, .flags = PERFMON_PMD_IS_COUNTER }
 
 static const struct perfmon_pmd_desc pmds[] = {
-	COUNTER(1), COUNTER(2), COUNTER(3), COUNTER(4), COUNTER(5), COUNTER(6),
+	[1] = COUNTER(1), COUNTER(2), COUNTER(3), COUNTER(4), COUNTER(5), COUNTER(6),
 };
 
 static u64 power_counters(const struct perfmon_model *model, const struct perfmon_config *config)
