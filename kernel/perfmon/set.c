@@ -12,6 +12,10 @@
 #define NAMED		XA_MARK_0	/* by the vector in hand */
 #define NEW		XA_MARK_1	/* made for it */
 
+typedef int (*prepare_fn)(struct perfmon_context *ctx, const struct perfmon_set_desc *desc,
+			  struct perfmon_error *err);
+typedef void (*apply_fn)(struct perfmon_context *ctx, const struct perfmon_set_desc *desc);
+
 static size_t config_size(const struct perfmon_model *model)
 {
 	return sizeof(struct perfmon_config) + model->nr_pmcs * sizeof(u64);
@@ -176,7 +180,7 @@ static void apply_delete(struct perfmon_context *ctx, const struct perfmon_set_d
 }
 
 static int edit_sets(struct perfmon_context *ctx, struct perfmon_request *req,
-		     typeof(prepare_create) *prepare, typeof(apply_create) *apply)
+		     prepare_fn prepare, apply_fn apply)
 {
 	const struct perfmon_set_desc *descs = req->args;
 	unsigned int i, done;
