@@ -19,7 +19,7 @@ cache_qemu()
 # the character devices port0 to port3, which the guest sees as its terminals.
 describe_machine()
 {
-	local root port irqs=(4 3 5 7)
+	local root port
 
 	root=$(cache_qemu)
 	cmdline=(loglevel=5 panic=-1 oops=panic panic_on_warn=1 panic_print=0xc0
@@ -29,7 +29,7 @@ describe_machine()
 		qemu=("$root/usr/bin/qemu-system-x86_64" -M pc -cpu "${2:-qemu64,+smep,+smap,+rdrand}"
 		      -L "$root/usr/share/seabios")
 		for port in 0 1 2 3; do
-			qemu+=(-device "isa-serial,chardev=port$port,index=$port,irq=${irqs[port]}")
+			qemu+=(-device "isa-serial,chardev=port$port,index=$port")
 		done
 		# A busy host upsets the kernel's checks of its timers.
 		cmdline+=(console=ttyS0 reboot=t unknown_nmi_panic
