@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rules that the whole family shares, and the choice of this machine's member */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/cpuhotplug.h>
+
+#include "ia64.h"
+
+struct perfmon_ia64_pmu *perfmon_ia64_pmu __ro_after_init;
+static enum cpuhp_state hotplug_state;
+
+static u64 counters(const struct perfmon_model *model, const struct perfmon_config *config)
+{
+	unsigned int num;
+	u64 enabled = 0;
+
+	perfmon_for_each_reg(num, model->counter_pmds)
+		if (config->pmcs[num] & PMC_LEVELS)
+			enabled |= BIT_ULL(num);
+	return enabled;
+}
+
+/* The other hardware thread and the processor's pins are not the user's either. */
+static bool counts_kernel(unsigned int num, u64 value)
+{
+	const struct perfmon_model *model = &perfmon_ia64_pmu->model;
+	u64 privileged = PMC_LEVELS & ~PMC_LEVEL_USER;
+
+	if (perfmon_has_reg(model->counter_pmds, num))
+		privileged |= PMC_EXTERNAL | PMC_ALL_THREADS;
+	return model->pmcs[num].system_wide && value & privileged;
+}
+
+static int check_pmc(struct perfmon_context *ctx, const struct perfmon_config *draft,
+		     unsigned int num, struct perfmon_error *err)
+{
+	const struct perfmon_ia64_pmu *pmu = perfmon_ia64_pmu;
+	u64 value = draft->pmcs[num];
+
+	if (num < FIRST_COUNTER)
+		return perfmon_refuse(err, PERFMON_E_NO_PMC, PERFMON_F_NUM, num);
+	/* Old programs switch a counter off that way. */
+	if (ctx->dialect == PERFMON_DIALECT_NATIVE &&
+	    perfmon_has_reg(pmu->model.counter_pmds, num) &&
+	    value & PMC_EVENT && !(value & PMC_LEVELS))
+		return perfmon_refuse(err, PERFMON_E_NO_LEVEL, PERFMON_F_VALUE, value);
+	return perfmon_ia64_check_channels(draft->pmcs, num, err) ?:
+	       pmu->check_pmc ? pmu->check_pmc(ctx, draft->pmcs, num, err) : 0;
+}
+
+static int __init register_model(void)
+{
+	struct perfmon_ia64_pmu *known[] = { &perfmon_itanium, &perfmon_itanium2,
+					     &perfmon_montecito };
+	unsigned int i, family = ia64_hw_cpu_family();
+	struct perfmon_model *model;
+
+	for (i = 0; i < ARRAY_SIZE(known); i++)
+		if (known[i]->family == family)
+			perfmon_ia64_pmu = known[i];
+	if (!perfmon_ia64_pmu) {
+		pr_err("CPU family %#x is not Itanium, Itanium 2, Montecito or Montvale\n", family);
+		return -ENODEV;
+	}
+
+	model = &perfmon_ia64_pmu->model;
+	model->engine = &perfmon_direct_engine;
+	model->driver = &perfmon_ia64_driver;
+	model->nr_pmcs = NR_PMCS;
+	model->debug_base = FIRST_IBR;
+	model->counters = counters;
+	model->counts_kernel = counts_kernel;
+	model->check_pmc = check_pmc;
+	perfmon_model_register(model);
+	return 0;
+}
+
+int __init perfmon_arch_init(void)
+{
+	int ret;
+
+	if (!ia64_hw_kernel_patched()) {
+		pr_err("this kernel has no PMU interrupt or hooks: apply linux-6.1-pmu-hooks.patch\n");
+		return -ENODEV;
+	}
+	ret = register_model();
+	if (ret)
+		return ret;
+
+	/* Whoever has the interrupt owns the PMU, so touch no register before. */
+	ret = ia64_hw_request_irq(perfmon_ia64_interrupt);
+	if (ret == -EBUSY)
+		pr_err("another driver owns the PMU: see interrupt %d in /proc/interrupts\n",
+		       IA64_PERFMON_VECTOR);
+	if (ret)
+		return ret;
+
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfmon/ia64:online",
+				perfmon_ia64_cpu_online, perfmon_ia64_cpu_offline);
+	if (ret < 0)
+		goto err_irq;
+	hotplug_state = ret;
+
+	ret = perfmon_ia64_proc_init();
+	if (ret)
+		goto err_hotplug;
+	return 0;
+
+err_hotplug:
+	cpuhp_remove_state(hotplug_state);
+err_irq:
+	ia64_hw_free_irq();
+	return ret;
+}
+
+void perfmon_arch_exit(void)
+{
+	perfmon_ia64_proc_exit();
+	cpuhp_remove_state(hotplug_state);
+	ia64_hw_free_irq();
+	/* For the hooks and interrupts that are still under way */
+	synchronize_rcu();
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Address ranges. They are described in the debug registers, which ptrace uses
+ * for breakpoints: on any one thread, whoever comes first keeps them.
+ */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "ia64.h"
+
+/* From Itanium 2 on there are four channels, each with an IBR and a DBR pair. */
+#define CODE_IGNORED(channel)	BIT_ULL(1 + 3 * (channel))
+#define CODE_ALL_IGNORED	0x492ULL
+#define DATA_ENABLED		GENMASK_ULL(48, 45)
+#define DATA_UNCONSTRAINED	0x18181818ULL
+
+struct claim {
+	struct list_head node;
+	struct perfmon_context *ctx;
+	struct task_struct *task;	/* NULL if system-wide */
+};
+
+static LIST_HEAD(claims);
+static DEFINE_RAW_SPINLOCK(claims_lock);
+
+bool perfmon_ia64_channels_use_ranges(const u64 *pmcs)
+{
+	const struct perfmon_ia64_channels *regs = perfmon_ia64_pmu->channels;
+
+	return ~pmcs[regs->code] & CODE_ALL_IGNORED ||
+	       (pmcs[regs->data] & DATA_ENABLED && ~pmcs[regs->data] & DATA_UNCONSTRAINED);
+}
+
+/* The processor forbids a code range on channel 0 or 1 with no channel enabled. */
+int perfmon_ia64_check_channels(const u64 *pmcs, unsigned int num, struct perfmon_error *err)
+{
+	const struct perfmon_ia64_channels *regs = perfmon_ia64_pmu->channels;
+
+	if (!regs || pmcs[regs->data] & DATA_ENABLED || pmcs[regs->opcode] & regs->ignore_code ||
+	    !(~pmcs[regs->code] & (CODE_IGNORED(0) | CODE_IGNORED(1))))
+		return 0;
+	return perfmon_refuse(err, PERFMON_E_PMC_CONFLICT, PERFMON_F_VALUE,
+			      num == regs->data ? regs->code : regs->data);
+}
+
+bool perfmon_ia64_needs_debug_regs(const u64 *pmcs)
+{
+	return perfmon_ia64_pmu->uses_ranges(pmcs) ||
+	       memchr_inv(&pmcs[FIRST_IBR], 0, (NR_PMCS - FIRST_IBR) * sizeof(*pmcs));
+}
+
+unsigned int perfmon_ia64_debugged_threads(void)
+{
+	struct task_struct *process, *thread;
+	unsigned int count = 0;
+
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		count += ia64_hw_ptrace_has_debug_regs(thread);
+	rcu_read_unlock();
+	return count;
+}
+
+static struct claim *find_claim(struct perfmon_context *ctx)
+{
+	struct claim *claim, *found = NULL;
+
+	raw_spin_lock(&claims_lock);
+	list_for_each_entry(claim, &claims, node)
+		if (claim->ctx == ctx)
+			found = claim;
+	raw_spin_unlock(&claims_lock);
+	return found;
+}
+
+static void drop_claim(struct claim *claim)
+{
+	raw_spin_lock(&claims_lock);
+	list_del(&claim->node);
+	raw_spin_unlock(&claims_lock);
+	kfree(claim);
+}
+
+int perfmon_ia64_claim_debug_regs(struct perfmon_context *ctx, struct perfmon_error *err)
+{
+	struct claim *claim;
+	bool taken;
+
+	if (find_claim(ctx))
+		return 0;
+	claim = kmalloc(sizeof(*claim), GFP_KERNEL_ACCOUNT);
+	if (!claim)
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	claim->ctx = ctx;
+	claim->task = ctx->task;
+	raw_spin_lock(&claims_lock);
+	list_add(&claim->node, &claims);
+	raw_spin_unlock(&claims_lock);
+
+	/* ptrace also marks first and looks second, so one of us sees the other. */
+	taken = claim->task ? ia64_hw_ptrace_has_debug_regs(claim->task) :
+			      perfmon_ia64_debugged_threads();
+	if (taken || ia64_hw_get_debug_regs()) {
+		drop_claim(claim);
+		return perfmon_fail(err, PERFMON_E_DEBUG_BUSY);
+	}
+	return 0;
+}
+
+void perfmon_ia64_release_debug_regs(struct perfmon_context *ctx)
+{
+	struct claim *claim = find_claim(ctx);
+
+	if (claim) {
+		drop_claim(claim);
+		ia64_hw_put_debug_regs();
+	}
+}
+
+void perfmon_ia64_may_debug(struct task_struct *task, bool *allowed)
+{
+	struct claim *claim;
+
+	raw_spin_lock(&claims_lock);
+	list_for_each_entry(claim, &claims, node)
+		if (!claim->task || claim->task == task)
+			*allowed = false;
+	raw_spin_unlock(&claims_lock);
+}
+
+unsigned int perfmon_ia64_cpu_claims(void)
+{
+	unsigned int count = 0;
+	struct claim *claim;
+
+	raw_spin_lock(&claims_lock);
+	list_for_each_entry(claim, &claims, node)
+		count += !claim->task;
+	raw_spin_unlock(&claims_lock);
+	return count;
+}
