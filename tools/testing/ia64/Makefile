@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0
+
+arches := x86_64 ia64
+programs := ia64-models ia64-spin
+scripts := ia64-examples ia64-loading
+
+vpath device.c ../selftests/perfmon/lib
+cflags := -I../selftests/perfmon/lib -Wno-unused-parameter -Wno-missing-field-initializers
+ia64-models-y := ia64-models.o device.o
+
+include ../../rules.mk

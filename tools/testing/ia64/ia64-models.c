@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The registers of each member of the family, and the checks on writing them.
+ * Nothing is loaded, so these run on any processor of the right kind: choose
+ * the test with -t.
+ */
+#include "device.h"
+#include "kselftest_harness.h"
+
+#define REGS(low, high)	((-1ULL >> (63 - (high))) & (-1ULL << (low)))
+#define ALL		(-1ULL)
+
+struct expected_pmc {
+	__u16 num;
+	__u64 initial, writable, pmds;
+};
+
+static int create(enum perfmon_dialect dialect)
+{
+	return pm_create(&(struct perfmon_create){ .dialect = dialect });
+}
+
+static void check_model(struct __test_metadata *_metadata, struct perfmon_features expected,
+			const struct expected_pmc *pmc)
+{
+	int fd = create(PERFMON_DIALECT_NATIVE);
+	struct perfmon_features features = pm_features(fd);
+
+	ASSERT_STREQ(expected.model, features.model);
+	EXPECT_EQ(PERFMON_ENGINE_DIRECT, features.engine);
+	EXPECT_EQ(PERFMON_FEATURE_DEBUG_REGS, features.flags);
+	EXPECT_EQ(expected.counter_width, features.counter_width);
+	EXPECT_EQ(expected.pmcs, features.pmcs);
+	EXPECT_EQ(expected.pmds, features.pmds);
+	EXPECT_EQ(expected.counters, features.counters);
+
+	for (int num = 0; num < 4; num++)
+		EXPECT_EQ(-EINVAL, pm_write_pmc(fd, 0, num, !num));
+	for (; pmc->num; pmc++) {
+		struct perfmon_reg_info info = { .num = pmc->num, .kind = PERFMON_REG_PMC };
+
+		must(pm_call(fd, PERFMON_IOC_REG_INFO, &info, 1));
+		EXPECT_EQ(pmc->initial, info.initial) TH_LOG("%s", info.name);
+		EXPECT_EQ(pmc->writable, info.writable) TH_LOG("%s", info.name);
+		EXPECT_EQ(pmc->pmds, info.pmds) TH_LOG("%s", info.name);
+		EXPECT_EQ(0, pm_write_pmc(fd, 0, pmc->num, pmc->initial));
+	}
+}
+
+/* Whichever of the three writes comes last is refused. */
+static void check_channels(struct __test_metadata *_metadata, const struct perfmon_pmc pmcs[3])
+{
+	for (int last = 0; last < 3; last++) {
+		int fd = create(PERFMON_DIALECT_V20);
+
+		for (int i = 1; i <= 3; i++) {
+			const struct perfmon_pmc *pmc = &pmcs[(last + i) % 3];
+
+			EXPECT_EQ(i == 3 ? -EINVAL : 0, pm_write_pmc(fd, 0, pmc->num, pmc->value));
+		}
+		EXPECT_EQ(PERFMON_E_PMC_CONFLICT, pm_error.reason);
+	}
+}
+
+#define ITANIUM_D_EAR	(REG(2) | REG(3) | REG(17))
+
+TEST(itanium)
+{
+	const struct expected_pmc pmcs[] = {
+		{ 4, 0, ALL, REG(4) },
+		{ 7, 0, ALL, REG(7) },
+		{ 8, 0xf00000003ffffff8, ALL, 0 },
+		{ 9, 0xf00000003ffffff8, ALL, 0 },
+		{ 10, 0, ALL, REGS(0, 1) },
+		{ 11, 0x10000000, ALL, ITANIUM_D_EAR },
+		{ 12, 0, ALL, REGS(8, 16) },
+		{ 13, 0x0003ffff00000001, ALL, 0 },
+		{}
+	};
+
+	check_model(_metadata, (struct perfmon_features){
+		.model = "itanium", .counter_width = 32,
+		.pmcs = REGS(0, 13), .pmds = REGS(0, 17), .counters = REGS(4, 7),
+	}, pmcs);
+}
+
+TEST(itanium2)
+{
+	const struct expected_pmc pmcs[] = {
+		{ 4, 0x800000, 0xf7fff7f, REG(4) },
+		{ 7, 0, 0xfffff7f, REG(7) },
+		{ 8, 0xffffffff3fffffff, 0xffffffff3ffffffb, 0 },
+		{ 9, 0xffffffff3ffffffc, 0xffffffff3ffffffb, 0 },
+		{ 10, 0, 0xffff, REGS(0, 1) },
+		{ 11, 0, 0x30f01cf, ITANIUM_D_EAR },
+		{ 12, 0, 0xffff, REGS(8, 16) },
+		{ 13, 0x2078fefefefe, 0x1e00018181818, 0 },
+		{ 14, 0x0db60db60db60db6, 0x2492, 0 },
+		{ 15, 0xfffffff0, 0xf, 0 },
+		{}
+	};
+
+	check_model(_metadata, (struct perfmon_features){
+		.model = "itanium2", .counter_width = 47,
+		.pmcs = REGS(0, 15), .pmds = REGS(0, 17), .counters = REGS(4, 7),
+	}, pmcs);
+	check_channels(_metadata, (struct perfmon_pmc[]){
+		{ .num = 13, .value = 0x78fefefefe },
+		{ .num = 8, .value = 0xffffffff3ffffffe },
+		{ .num = 14, .value = 0xdb4 },
+	});
+}
+
+TEST(montecito)
+{
+	const __u64 trace = REGS(38, 39) | REGS(48, 63);
+	const struct expected_pmc pmcs[] = {
+		{ 4, 0x2000000, 0x7c7fff7f, REG(4) },
+		{ 15, 0x2000000, 0x7c7fff7f, REG(15) },
+		{ 32, 0x30f01ffffffffff, 0x30f01ffffffffff, 0 },
+		{ 33, 0, 0x1ffffffffff, 0 },
+		{ 34, 0xf01ffffffffff, 0xf01ffffffffff, 0 },
+		{ 35, 0, 0x1ffffffffff, 0 },
+		{ 36, 0xfffffff0, 0xf, 0 },
+		{ 37, 0, 0x3fff, REGS(34, 35) },
+		{ 38, 0xdb6, 0x2492, 0 },
+		{ 39, 0, 0xffcf, trace },
+		{ 40, 0x2000000, 0xf01cf, REGS(32, 33) | REG(36) },
+		{ 41, 0x2078fefefefe, 0x1e00018181818, 0 },
+		{ 42, 0, 0x7ff4f, trace },
+		{}
+	};
+
+	check_model(_metadata, (struct perfmon_features){
+		.model = "montecito", .counter_width = 47, .pmcs = REGS(0, 15) | REGS(32, 42),
+		.pmds = REGS(4, 15) | REGS(32, 36) | trace, .counters = REGS(4, 15),
+	}, pmcs);
+	check_channels(_metadata, (struct perfmon_pmc[]){
+		{ .num = 41, .value = 0x78fefefefe },
+		{ .num = 32, .value = 0xf01ffffffffff },
+		{ .num = 38, .value = 0xda6 },
+	});
+}
+
+TEST(hardware_threads)
+{
+	const __u64 cycles = 0x1208, ip_ear = 0x408;
+	int fd = create(PERFMON_DIALECT_NATIVE);
+
+	EXPECT_EQ(0, pm_write_pmc(fd, 0, 9, cycles));
+	EXPECT_EQ(-EOPNOTSUPP, pm_write_pmc(fd, 0, 10, cycles));
+	EXPECT_EQ(-EOPNOTSUPP, pm_write_pmc(fd, 0, 15, cycles));
+	EXPECT_EQ(-EINVAL, pm_write_pmc(fd, 0, 42, ip_ear));
+
+	fd = create(PERFMON_DIALECT_V20);
+	EXPECT_EQ(0, pm_write_pmc(fd, 0, 10, cycles));
+	EXPECT_EQ(0, pm_write_pmc(fd, 0, 42, ip_ear));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Debian has binutils for ia64 but no compiler, so build one into the cache.
+# Source this file after vm/cache.sh.
+
+build_ia64_compiler()
+{
+	local prefix=$PWD source=$PWD/.work/usr/src/gcc-12 diff
+
+	host_packages g++ make patch xz-utils flex bison libgmp-dev libmpfr-dev libmpc-dev
+	mkdir -p .work/src .work/obj
+	cd .work || return
+	unpack_packages amd64 gcc-12-source
+	# Leave out the bulk of the tree: the tests and the other languages' libraries.
+	tar -I 'xz -T0' -xf "$source"/gcc-*.tar.xz -C src --strip-components=1 \
+		--exclude='gcc/testsuite/[!s]*' --exclude=libgo --exclude=libphobos
+	for diff in gcc-gfdl-build ia64-disable-selective-scheduling; do
+		patch -s -d src -p2 <"$source/debian/patches/$diff.diff"
+	done
+
+	cd obj || return
+	{
+		../src/configure --prefix="$prefix" --target=ia64-linux-gnu \
+			--enable-languages=c --without-headers --with-newlib \
+			--without-{isl,zstd} --enable-checking=no \
+			--disable-{bootstrap,nls,shared,threads,multilib,lto,plugin,analyzer} \
+			--disable-{gcov,decimal-float,libssp,libgomp,libatomic,libquadmath} \
+			--with-as=/usr/bin/ia64-linux-gnu-as --with-ld=/usr/bin/ia64-linux-gnu-ld \
+			CFLAGS=-O0 CXXFLAGS=-O0 MAKEINFO=true &&
+		make -j"$(nproc)" all-gcc &&
+		make install-strip-gcc
+	} >"$prefix/build.log" 2>&1 || die "could not build the compiler: see $prefix/build.log"
+	cd "$prefix" || return
+	rm -r .work
+}
+
+# cache_ia64_compiler: holds bin/ia64-linux-gnu-gcc, which has no C library
+cache_ia64_compiler()
+{
+	host_packages binutils-ia64-linux-gnu
+	cache_entry ia64-gcc-12 build_ia64_compiler
+}
+
+IA64_TESTING=$(realpath "${BASH_SOURCE[0]%/*}")
+IA64_PATCH=$IA64_TESTING/../../../kernel/perfmon/arch/ia64/linux-6.1-pmu-hooks.patch
+
+# ia64_make ARG...: make, for the kernel's build system
+ia64_make()
+{
+	local compiler
+
+	compiler=$(cache_ia64_compiler)
+	PATH=$compiler/bin:$PATH make -s -j"$(nproc)" ARCH=ia64 CROSS_COMPILE=ia64-linux-gnu- "$@"
+}
+
+# build_ia64_kernel SOURCE TARGET...: in the current directory
+build_ia64_kernel()
+{
+	local build=(-C "$1" O="$PWD")
+
+	shift
+	host_packages gcc libc6-dev make flex bison bc
+	ia64_make "${build[@]}" KCONFIG_ALLCONFIG="$IA64_TESTING/kernel.config" allnoconfig
+	ia64_make "${build[@]}" "$@" >build.log 2>&1 ||
+		die "could not build the kernel: see $PWD/build.log"
+}
+
+build_patched_ia64_kernel()
+{
+	# patch replaces the files that it changes, so the rest can be shared.
+	cp -al "$1" .source
+	patch -s -d .source -p1 --fuzz=0 <"$IA64_PATCH"
+	build_ia64_kernel "$PWD/.source" vmlinux modules
+}
+
+# cache_ia64_kernel: the build directory of a patched 6.1, with its Module.symvers
+cache_ia64_kernel()
+{
+	local source inputs
+
+	source=$(cache_kernel_source 6.1)
+	inputs=$(cat "$IA64_TESTING/kernel.config" "$IA64_PATCH" | digest)
+	cache_entry "ia64-linux-$inputs" build_patched_ia64_kernel "$source"
+}
+
+# cache_ia64_stock_headers: enough of an unpatched 6.1 to compile against
+cache_ia64_stock_headers()
+{
+	local source inputs
+
+	source=$(cache_kernel_source 6.1)
+	inputs=$(digest <"$IA64_TESTING/kernel.config")
+	cache_entry "ia64-headers-$inputs" build_ia64_kernel "$source" modules_prepare
+}
