@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libperfmon: count and sample events by name. See libperfmon(3).
+ *
+ * A function that fails returns -1 or NULL, sets errno, and leaves a sentence
+ * for perfmon_errmsg(). Structures that the library hands out may grow at the end.
+ */
+#ifndef LIBPERFMON_H
+#define LIBPERFMON_H
+
+#include <linux/perfmon.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One context: some events, on one thread or one CPU */
+struct perfmon;
+
+#define PERFMON_OPEN_CPU	0x01	/* the target is a CPU */
+#define PERFMON_OPEN_START	0x02	/* start at once */
+#define PERFMON_OPEN_ON_EXEC	0x04	/* start at the target's next exec */
+#define PERFMON_OPEN_MULTIPLEX	0x08	/* events that do not fit may take turns */
+#define PERFMON_OPEN_SAMPLE	0x10	/* sample; a period implies it */
+#define PERFMON_OPEN_RANDOM	0x20	/* vary each period by up to an eighth */
+#define PERFMON_OPEN_ADDRESS	0x40	/* samples carry the data address */
+#define PERFMON_OPEN_LOSSLESS	0x80	/* the target sleeps while the buffer is full */
+
+/* Zero is the default for every member but the first. */
+struct perfmon_options {
+	uint32_t size;		/* sizeof(struct perfmon_options) */
+	uint32_t flags;		/* PERFMON_OPEN_* */
+	int32_t target;		/* thread id, 0 for the caller; or CPU number */
+	uint32_t engine;	/* enum perfmon_engine_id; 0: direct if it can serve */
+	uint64_t period;	/* events between samples; 0: to suit each event */
+	uint64_t buffer_size;	/* bytes */
+	uint64_t turn_ns;	/* for which multiplexed events count at a time */
+};
+
+/* struct perfmon_options options = PERFMON_OPTIONS(.period = 100000); */
+#define PERFMON_OPTIONS(...)	{ .size = sizeof(struct perfmon_options), __VA_ARGS__ }
+
+struct perfmon *perfmon_open(const char *events, const struct perfmon_options *options);
+struct perfmon *perfmon_open_like(const struct perfmon *other,
+				  const struct perfmon_options *options);
+void perfmon_close(struct perfmon *pm);
+int perfmon_start(struct perfmon *pm);
+int perfmon_stop(struct perfmon *pm);
+
+#define PERFMON_LEVEL_USER	0x1
+#define PERFMON_LEVEL_KERNEL	0x2
+
+#define PERFMON_EVENT_TIME	0x1	/* counts nanoseconds */
+#define PERFMON_EVENT_ANY_LEVEL	0x2	/* counts at both levels, whichever was asked for */
+
+struct perfmon_event {
+	const char *name;	/* without its levels */
+	uint32_t flags;		/* PERFMON_EVENT_* */
+	uint32_t levels;	/* PERFMON_LEVEL_* */
+	uint64_t period;	/* on average; 0 unless it is sampled */
+	uint64_t control;	/* these three as the generic model's PMCs */
+	uint64_t config;
+	uint64_t config1;
+};
+
+unsigned int perfmon_nr_events(const struct perfmon *pm);
+const struct perfmon_event *perfmon_event(const struct perfmon *pm, unsigned int index);
+
+typedef int (*perfmon_name_fn)(const char *name, const char *source, const char *description,
+			       void *data);
+
+int perfmon_list_events(perfmon_name_fn callback, void *data);
+
+/* Ways in which a count is not simply the number of events */
+#define PERFMON_COUNT_CLOCK	0x1	/* nanoseconds stand in for cycles */
+#define PERFMON_COUNT_PARTIAL	0x2	/* some events went uncounted */
+#define PERFMON_COUNT_NEVER_RAN	0x4	/* it has not counted yet */
+#define PERFMON_COUNT_SHARED	0x8	/* it takes turns with other events */
+
+struct perfmon_count {
+	uint64_t value;
+	uint64_t scaled;	/* value * total_ns / active_ns */
+	uint64_t active_ns;	/* for which this event counted */
+	uint64_t total_ns;	/* for which the context did */
+	uint32_t flags;		/* PERFMON_COUNT_* */
+	uint32_t reserved[7];
+};
+
+int perfmon_read_counts(struct perfmon *pm, struct perfmon_count *counts, unsigned int room);
+
+struct perfmon_sample {
+	uint64_t ip;
+	uint64_t address;	/* with PERFMON_OPEN_ADDRESS */
+	uint64_t time;		/* CLOCK_MONOTONIC, in nanoseconds */
+	uint64_t period;	/* the events that it stands for */
+	uint64_t lost;		/* samples, since the one before */
+	uint32_t event;		/* index in the list */
+	uint32_t flags;		/* PERFMON_SAMPLE_* */
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+};
+
+typedef void (*perfmon_sample_fn)(const struct perfmon_sample *sample, void *data);
+
+long perfmon_drain(struct perfmon *pm, perfmon_sample_fn callback, void *data);
+int perfmon_wait(struct perfmon *pm, int timeout_ms);
+
+/* The register level */
+struct perfmon *perfmon_create(struct perfmon_create *create);
+int perfmon_ioctl(struct perfmon *pm, unsigned long command, void *args, unsigned int count);
+int perfmon_fd(const struct perfmon *pm);
+
+/* The calling thread's latest failure */
+const char *perfmon_errmsg(void);
+const struct perfmon_error *perfmon_last_error(void);
+size_t perfmon_explain(char *text, size_t size, unsigned long command,
+		       const struct perfmon_error *error);
+
+/* perfmon_read() and perfmon_read_pmds(), always through the kernel */
+int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room);
+int perfmon_read_pmds_ioctl(struct perfmon *pm, unsigned int set, uint64_t pmds,
+			    uint64_t *values);
+
+/* How every struct perfmon begins. It is for the inline functions below alone. */
+struct perfmon_inline {
+	const struct perfmon_self *self;
+	uintptr_t thread;		/* thread pointer of the only thread that may use it */
+	const uint64_t *process;	/* a word that changes in a forked child */
+	uint64_t opened_in;		/* what that word was */
+	uint64_t pmds;			/* of the events; all ones if that is not enough */
+	uint32_t nr_events;
+	uint8_t event_of[12];		/* by PMD */
+};
+
+#ifdef __powerpc64__
+
+static inline uintptr_t perfmon_inline_thread(void)
+{
+	uintptr_t pointer;
+
+	__asm__ volatile("mr %0,13" : "=r"(pointer));
+	return pointer;
+}
+
+/* The instruction holds the register's number, so this cannot be a loop. */
+#define PERFMON_INLINE_PMD(n, pmds, self, place, next, values)				\
+	do {										\
+		uint64_t hardware;							\
+		if (!((pmds) & 1 << (n)))						\
+			break;								\
+		__asm__ volatile("mfspr %0,770+%1" : "=r"(hardware) : "i"(n) : "memory");	\
+		(values)[(place) ? (place)[n] : (next)++] = (self)->base[n] + hardware;	\
+	} while (0)
+
+/* Returns whether it could. PMD n goes to values[place[n]], or without @place to the next. */
+__attribute__((always_inline))
+static inline int perfmon_inline_read(const struct perfmon_inline *head, unsigned int set,
+				      uint64_t pmds, const uint8_t *place, uint64_t *values)
+{
+	const volatile struct perfmon_self *self = head->self;
+	unsigned int next;
+	uint32_t seq;
+
+	/* Any other thread would add its own hardware counters to this one's base. */
+	if (head->thread != perfmon_inline_thread() || head->opened_in != *head->process)
+		return 0;
+	do {
+		seq = self->seq;
+		if (self->set != set || (pmds & ~self->live))
+			return 0;
+		next = 0;
+		PERFMON_INLINE_PMD(1, pmds, self, place, next, values);
+		PERFMON_INLINE_PMD(2, pmds, self, place, next, values);
+		PERFMON_INLINE_PMD(3, pmds, self, place, next, values);
+		PERFMON_INLINE_PMD(4, pmds, self, place, next, values);
+		PERFMON_INLINE_PMD(5, pmds, self, place, next, values);
+		PERFMON_INLINE_PMD(6, pmds, self, place, next, values);
+	} while (__builtin_expect(self->seq != seq, 0));
+	return 1;
+}
+
+#else
+
+static inline uintptr_t perfmon_inline_thread(void)
+{
+	return 0;
+}
+
+#define perfmon_inline_read(...)	0
+
+#endif
+
+/*
+ * One value for each event; @values has @room for so many. Returns 0 if all are
+ * plain counts, or else the PERFMON_COUNT_* flags of all the events together.
+ */
+__attribute__((always_inline))
+static inline int perfmon_read(struct perfmon *pm, uint64_t *values, unsigned int room)
+{
+	const struct perfmon_inline *head = (const struct perfmon_inline *)(void *)pm;
+
+	if (__builtin_expect(room >= head->nr_events &&
+			     perfmon_inline_read(head, 0, head->pmds, head->event_of, values), 1))
+		return 0;
+	return perfmon_read_ioctl(pm, values, room);
+}
+
+/* The registers in the mask @pmds, lowest first. Returns as perfmon_read() does. */
+__attribute__((always_inline))
+static inline int perfmon_read_pmds(struct perfmon *pm, unsigned int set, uint64_t pmds,
+				    uint64_t *values)
+{
+	if (__builtin_expect(perfmon_inline_read((const struct perfmon_inline *)(void *)pm, set,
+						 pmds, (const uint8_t *)NULL, values), 1))
+		return 0;
+	return perfmon_read_pmds_ioctl(pm, set, pmds, values);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+/* Counts, through the kernel */
+#include <errno.h>
+#include <string.h>
+
+#include "internal.h"
+
+static int count_flags(uint32_t read_flags)
+{
+	return (read_flags & PERFMON_READ_CLOCK ? PERFMON_COUNT_CLOCK : 0) |
+	       (read_flags & PERFMON_READ_STALLED ? PERFMON_COUNT_PARTIAL : 0) |
+	       (read_flags & (PERFMON_READ_NEVER_RAN | PERFMON_READ_NO_EVENT) ?
+		PERFMON_COUNT_NEVER_RAN : 0);
+}
+
+static int check_room(const struct perfmon *pm, unsigned int room)
+{
+	if (!pm->model)
+		return perfmon_fail(EINVAL, "the context has no named events; use perfmon_read_pmds()");
+	if (room < pm->head.nr_events)
+		return perfmon_fail(ERANGE, "there are %u events, but room for only %u",
+				    pm->head.nr_events, room);
+	return 0;
+}
+
+static int read_slots(struct perfmon *pm, struct perfmon_reading *readings)
+{
+	for (unsigned int i = 0; i < pm->nr_slots; i++)
+		readings[i] = (struct perfmon_reading){
+			.num = pm->slots[i].pmd,
+			.set = pm->slots[i].set,
+		};
+	return perfmon_ioctl(pm, PERFMON_IOC_READ_PMDS, readings, pm->nr_slots);
+}
+
+/* A sampled counter holds only the events since its latest sample. */
+static void add_samples(const struct perfmon *pm, struct perfmon_count *counts)
+{
+	uint64_t lost = __atomic_load_n(&pm->ring->lost, __ATOMIC_RELAXED);
+	uint64_t sums[pm->head.nr_events];
+
+	perfmon_sum_periods(pm, sums);
+	for (unsigned int i = 0; i < pm->head.nr_events; i++) {
+		counts[i].value += sums[i];
+		if (pm->head.nr_events == 1)
+			counts[i].value += lost * pm->events[i].public.period;
+		else if (lost)
+			counts[i].flags |= PERFMON_COUNT_PARTIAL;
+	}
+}
+
+/* The values and the flags. Returns all the flags together. */
+static int sum_slots(struct perfmon *pm, struct perfmon_count *counts)
+{
+	struct perfmon_reading readings[pm->nr_slots];
+	unsigned int nr_events = pm->head.nr_events, turns[nr_events];
+	int all_flags = 0;
+
+	for (unsigned int i = 0; i < nr_events; i++) {
+		counts[i] = (struct perfmon_count){ .flags = PERFMON_COUNT_NEVER_RAN };
+		turns[i] = 0;
+	}
+	/* In this order, a sample that comes in between is not counted twice. */
+	if (pm->ring)
+		add_samples(pm, counts);
+	if (read_slots(pm, readings))
+		return -1;
+
+	for (unsigned int i = 0; i < pm->nr_slots; i++) {
+		struct perfmon_count *count = &counts[pm->slots[i].event];
+		int flags = count_flags(readings[i].flags);
+
+		count->value += readings[i].value;
+		/* Between a wrap and its reset, the sample has the period already. */
+		if (pm->ring && readings[i].value >= readings[i].last_reset)
+			count->value -= readings[i].last_reset;
+		count->flags |= flags & ~PERFMON_COUNT_NEVER_RAN;
+		if (!(flags & PERFMON_COUNT_NEVER_RAN))
+			count->flags &= ~PERFMON_COUNT_NEVER_RAN;
+		turns[pm->slots[i].event]++;
+	}
+	for (unsigned int i = 0; i < nr_events; i++) {
+		if (turns[i] < pm->nr_sets)
+			counts[i].flags |= PERFMON_COUNT_SHARED;
+		all_flags |= counts[i].flags;
+	}
+	return all_flags;
+}
+
+static int read_summed(struct perfmon *pm, uint64_t *values)
+{
+	struct perfmon_count counts[pm->head.nr_events];
+	int flags = sum_slots(pm, counts);
+
+	if (flags < 0)
+		return -1;
+	for (unsigned int i = 0; i < pm->head.nr_events; i++)
+		values[i] = counts[i].value;
+	return perfmon_remark(flags);
+}
+
+int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room)
+{
+	struct perfmon_reading readings[MAX_PMDS];
+	uint32_t flags = 0;
+
+	if (check_room(pm, room))
+		return -1;
+	if (pm->nr_sets > 1 || pm->ring)
+		return read_summed(pm, values);
+
+	if (read_slots(pm, readings))
+		return -1;
+	for (unsigned int i = 0; i < pm->nr_slots; i++) {
+		values[pm->slots[i].event] = readings[i].value;
+		flags |= readings[i].flags;
+	}
+	return flags ? perfmon_remark(count_flags(flags)) : 0;
+}
+
+static int add_times(struct perfmon *pm, struct perfmon_count *counts)
+{
+	struct perfmon_set_info sets[pm->nr_sets];
+	uint64_t total_ns = 0;
+
+	for (unsigned int set = 0; set < pm->nr_sets; set++)
+		sets[set] = (struct perfmon_set_info){ .set = set };
+	if (perfmon_ioctl(pm, PERFMON_IOC_SET_INFO, sets, pm->nr_sets))
+		return -1;
+	for (unsigned int set = 0; set < pm->nr_sets; set++)
+		total_ns += sets[set].active_ns;
+	for (unsigned int i = 0; i < pm->nr_slots; i++) {
+		counts[pm->slots[i].event].active_ns += sets[pm->slots[i].set].active_ns;
+		counts[pm->slots[i].event].total_ns = total_ns;
+	}
+	return 0;
+}
+
+int perfmon_read_counts(struct perfmon *pm, struct perfmon_count *counts, unsigned int room)
+{
+	struct perfmon_status status = {};
+	int flags = 0;
+
+	if (check_room(pm, room) || sum_slots(pm, counts) < 0 || add_times(pm, counts) ||
+	    perfmon_ioctl(pm, PERFMON_IOC_STATUS, &status, 1))
+		return -1;
+
+	for (struct perfmon_count *count = counts; count < counts + pm->head.nr_events; count++) {
+		/* The perf engine flags the counter concerned; displacement hits them all. */
+		if (status.uncounted_ns && status.engine == PERFMON_ENGINE_DIRECT)
+			count->flags |= PERFMON_COUNT_PARTIAL;
+		count->scaled = count->value;
+		if (count->active_ns && count->active_ns != count->total_ns)
+			count->scaled = (long double)count->value * count->total_ns / count->active_ns;
+		flags |= count->flags;
+	}
+	return perfmon_remark(flags);
+}
+
+int perfmon_read_pmds_ioctl(struct perfmon *pm, unsigned int set, uint64_t pmds, uint64_t *values)
+{
+	struct perfmon_reading readings[PERFMON_MAX_REGS];
+	unsigned int count = 0;
+	uint32_t flags = 0;
+
+	if (set > UINT16_MAX)
+		return perfmon_fail(EINVAL, "the context has no set %u", set);
+	for (; pmds; pmds &= pmds - 1)
+		readings[count++] = (struct perfmon_reading){
+			.num = __builtin_ctzll(pmds),
+			.set = set,
+		};
+	if (perfmon_ioctl(pm, PERFMON_IOC_READ_PMDS, readings, count))
+		return -1;
+	for (unsigned int i = 0; i < count; i++) {
+		values[i] = readings[i].value;
+		flags |= readings[i].flags;
+	}
+	return flags ? perfmon_remark(count_flags(flags)) : 0;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/* Where names come from: a table of the common ones, and libpfm4 for the rest */
+#include <ctype.h>
+#include <errno.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "internal.h"
+
+#define HARDWARE(id)	{ PERFMON_GENERIC_HARDWARE, PERF_COUNT_HW_##id }
+#define SOFTWARE(id)	{ PERFMON_GENERIC_SOFTWARE, PERF_COUNT_SW_##id }
+
+/* libpfm4 knows these too, but takes milliseconds to start. */
+static const struct common_event {
+	const char *name, *alias;
+	struct {
+		enum perfmon_generic_type type;
+		unsigned int config;
+	} code;
+	const char *description;
+} common_events[] = {
+	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "Processor cycles" },
+	{ "instructions", NULL, HARDWARE(INSTRUCTIONS), "Instructions completed" },
+	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), "Branches completed" },
+	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES), "Branches mispredicted" },
+	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES), "Cache accesses" },
+	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES), "Cache misses" },
+	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES), "Bus cycles" },
+	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES), "Cycles at a constant frequency" },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
+	  "Cycles in which no instruction was issued" },
+	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND),
+	  "Cycles in which no instruction completed" },
+	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK), "Nanoseconds on a CPU" },
+	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK), "Nanoseconds, by the CPU's clock" },
+	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS), "Page faults" },
+	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), "Page faults that needed no I/O" },
+	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), "Page faults that needed I/O" },
+	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "Context switches" },
+	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "Moves to another CPU" },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses that trapped" },
+	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), "Instructions emulated" },
+};
+
+static bool same_name(const char *typed, const char *name)
+{
+	while (*name && (*typed == '_' ? '-' : tolower((unsigned char)*typed)) == *name)
+		typed++, name++;
+	return !*typed && !*name;
+}
+
+/* Returns the event's usual name, or NULL. */
+const char *perfmon_find_common(const char *name, struct perfmon_event *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(common_events); i++) {
+		const struct common_event *common = &common_events[i];
+
+		if (same_name(name, common->name) ||
+		    (common->alias && same_name(name, common->alias))) {
+			event->control |= common->code.type;
+			event->config = common->code.config;
+			return common->name;
+		}
+	}
+	return NULL;
+}
+
+/* The program may use libpfm4 as well, so it is never ended, and may have been. */
+static int start_libpfm(void)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	int ret;
+
+	pthread_mutex_lock(&lock);
+	ret = pfm_initialize();
+	pthread_mutex_unlock(&lock);
+	if (ret != PFM_SUCCESS)
+		return perfmon_fail(ENOTSUP, "libpfm4 cannot start: %s", pfm_strerror(ret));
+	return 0;
+}
+
+int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
+{
+	static const enum perfmon_generic_type types[] = {
+		[PERF_TYPE_HARDWARE] = PERFMON_GENERIC_HARDWARE,
+		[PERF_TYPE_SOFTWARE] = PERFMON_GENERIC_SOFTWARE,
+		[PERF_TYPE_HW_CACHE] = PERFMON_GENERIC_CACHE,
+		[PERF_TYPE_RAW] = PERFMON_GENERIC_RAW,
+	};
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	pfm_perf_encode_arg_t arg = { .attr = &attr, .size = sizeof(arg) };
+	int ret;
+
+	if (start_libpfm())
+		return -1;
+	ret = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &arg);
+	if (ret == PFM_ERR_NOTFOUND)
+		return perfmon_fail_unknown(name);
+	if (ret != PFM_SUCCESS)
+		return perfmon_fail(EINVAL, "event '%s': %s; 'perfmon list' shows the choices",
+				    name, pfm_strerror(ret));
+	if (attr.type >= ARRAY_SIZE(types) || !types[attr.type])
+		return perfmon_fail(ENOTSUP, "event '%s' is %s, which perfmon does not count", name,
+				    attr.type == PERF_TYPE_TRACEPOINT ? "a tracepoint" :
+				    "from a PMU other than the main core's");
+	event->control |= types[attr.type];
+	event->config = attr.config;
+	event->config1 = attr.config1;
+	return 0;
+}
+
+static bool describe_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
+{
+	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
+	return pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present;
+}
+
+/* The core's programmable counters; 0 if libpfm4 does not know the CPU */
+unsigned int perfmon_hardware_counters(void)
+{
+	pfm_pmu_info_t pmu;
+
+	if (start_libpfm())
+		return 0;
+	for (pfm_pmu_t id = 0; id < PFM_PMU_MAX; id++)
+		if (describe_pmu(id, &pmu) && pmu.type == PFM_PMU_TYPE_CORE && pmu.num_cntrs > 0)
+			return pmu.num_cntrs;
+	return 0;
+}
+
+/* An event once for each unit mask, or by itself if it has none */
+static int list_unit_masks(const pfm_event_info_t *event, const char *source,
+			   perfmon_name_fn callback, void *data)
+{
+	bool listed = false;
+	int ret = 0;
+
+	for (int i = 0; i < event->nattrs && !ret; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+		char name[MAX_NAME + 1];
+
+		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+		    mask.type != PFM_ATTR_UMASK)
+			continue;
+		snprintf(name, sizeof(name), "%s:%s", event->name, mask.name);
+		ret = callback(name, source, mask.desc ?: "", data);
+		listed = true;
+	}
+	return listed ? ret : callback(event->name, source, event->desc ?: "", data);
+}
+
+/* Of libpfm4's names for perf_event's own events, those like L1-DCACHE-LOADS are wanted. */
+static int list_cache_event(const pfm_event_info_t *event, perfmon_name_fn callback, void *data)
+{
+	static const char prefix[] = "PERF_COUNT_HW_CACHE_";
+	char name[MAX_NAME + 1] = "";
+
+	if (!event->equiv || strncmp(event->equiv, prefix, strlen(prefix)) ||
+	    !strchr(event->equiv, ':'))
+		return 0;
+	for (size_t i = 0; event->name[i] && i < MAX_NAME; i++)
+		name[i] = tolower((unsigned char)event->name[i]);
+	return callback(name, "cache", event->desc ?: "", data);
+}
+
+static int list_pmu(const pfm_pmu_info_t *pmu, perfmon_name_fn callback, void *data)
+{
+	int ret = 0;
+
+	for (int i = pmu->first_event; i != -1 && !ret; i = pfm_get_event_next(i)) {
+		pfm_event_info_t event = { .size = sizeof(event) };
+
+		if (pfm_get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
+			continue;
+		if (pmu->type == PFM_PMU_TYPE_CORE)
+			ret = list_unit_masks(&event, pmu->name, callback, data);
+		else
+			ret = list_cache_event(&event, callback, data);
+	}
+	return ret;
+}
+
+static int list_pmus(pfm_pmu_type_t type, perfmon_name_fn callback, void *data)
+{
+	pfm_pmu_info_t pmu;
+	int ret = 0;
+
+	for (pfm_pmu_t id = 0; id < PFM_PMU_MAX && !ret; id++)
+		if (describe_pmu(id, &pmu) && pmu.type == type)
+			ret = list_pmu(&pmu, callback, data);
+	return ret;
+}
+
+int perfmon_list_events(perfmon_name_fn callback, void *data)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(common_events); i++) {
+		const struct common_event *common = &common_events[i];
+		bool software = common->code.type == PERFMON_GENERIC_SOFTWARE;
+		int ret = callback(common->name, software ? "software" : "hardware",
+				   common->description, data);
+
+		if (ret)
+			return ret;
+	}
+	return start_libpfm() ?: list_pmus(PFM_PMU_TYPE_OS_GENERIC, callback, data) ?:
+	       list_pmus(PFM_PMU_TYPE_CORE, callback, data);
+}
