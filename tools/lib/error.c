@@ -9,18 +9,20 @@
 
 #define MESSAGE_SIZE	768
 
-static __thread char message[MESSAGE_SIZE];
-static const __thread char *remark;	/* if set, it is newer than the message */
-static __thread struct perfmon_error last_error;
+static __thread struct {
+	struct perfmon_error error;
+	const char *remark;	/* if set, it is newer than the message */
+	char message[MESSAGE_SIZE];
+} latest;
 
 const char *perfmon_errmsg(void)
 {
-	return remark ?: *message ? message : "no error";
+	return latest.remark ?: *latest.message ? latest.message : "no error";
 }
 
 const struct perfmon_error *perfmon_last_error(void)
 {
-	return &last_error;
+	return &latest.error;
 }
 
 int perfmon_fail(int code, const char *format, ...)
@@ -28,10 +30,10 @@ int perfmon_fail(int code, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	vsnprintf(latest.message, sizeof(latest.message), format, args);
 	va_end(args);
-	remark = NULL;
-	last_error = (struct perfmon_error){ .index = PERFMON_NO_INDEX, .reg = PERFMON_NO_REG };
+	latest.remark = NULL;
+	latest.error = (struct perfmon_error){ .index = PERFMON_NO_INDEX, .reg = PERFMON_NO_REG };
 	errno = code;
 	return -1;
 }
@@ -44,9 +46,9 @@ int perfmon_fail_errno(const char *what)
 /* Safe in a signal handler. Leaves errno alone. */
 int perfmon_fail_refused(unsigned long command, const struct perfmon_error *error)
 {
-	last_error = *error;
-	remark = NULL;
-	perfmon_explain(message, sizeof(message), command, error);
+	latest.error = *error;
+	latest.remark = NULL;
+	perfmon_explain(latest.message, sizeof(latest.message), command, error);
 	return -1;
 }
 
@@ -57,8 +59,8 @@ int perfmon_fail_refused(unsigned long command, const struct perfmon_error *erro
 int perfmon_fail_about(const char *format, ...)
 {
 	struct perfmon_error rule = {
-		.reason = last_error.reason,
-		.value = last_error.value,
+		.reason = latest.error.reason,
+		.value = latest.error.value,
 		.index = PERFMON_NO_INDEX,
 		.reg = PERFMON_NO_REG,
 	};
@@ -68,10 +70,10 @@ int perfmon_fail_about(const char *format, ...)
 	if (rule.reason == PERFMON_E_NONE)
 		return -1;
 	va_start(args, format);
-	vsnprintf(message, sizeof(message) / 2, format, args);
+	vsnprintf(latest.message, sizeof(latest.message) / 2, format, args);
 	va_end(args);
-	length = stpcpy(message + strlen(message), ": ") - message;
-	perfmon_explain(message + length, sizeof(message) - length, 0, &rule);
+	length = stpcpy(latest.message + strlen(latest.message), ": ") - latest.message;
+	perfmon_explain(latest.message + length, sizeof(latest.message) - length, 0, &rule);
 	return -1;
 }
 
@@ -79,12 +81,12 @@ int perfmon_fail_about(const char *format, ...)
 int perfmon_remark(int count_flags)
 {
 	if (count_flags & PERFMON_COUNT_NEVER_RAN)
-		remark = "an event has not counted yet: it was never started, or had no turn";
+		latest.remark = "an event has not counted yet: it was never started, or had no turn";
 	else if (count_flags & PERFMON_COUNT_PARTIAL)
-		remark = "a count is too low: for some time the event was not counted";
+		latest.remark = "a count is too low: for some time the event was not counted";
 	else if (count_flags & PERFMON_COUNT_SHARED)
-		remark = "the events take turns; perfmon_read_counts() scales their counts";
+		latest.remark = "the events take turns; perfmon_read_counts() scales their counts";
 	else if (count_flags & PERFMON_COUNT_CLOCK)
-		remark = "this machine has no PMU, so nanoseconds stand in for cycles";
+		latest.remark = "this machine has no PMU, so nanoseconds stand in for cycles";
 	return count_flags;
 }
