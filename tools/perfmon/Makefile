@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+
+programs := perfmon
+perfmon-y := counts.o doctor.o launch.o list.o main.o maps.o monitor.o object.o perfdata.o \
+	     profile.o record.o session.o stat.o symbols.o target.o text.o trace.o util.o
+perfmon-libs := -lperfmon -ldw -lelf
+main-cflags = -DVERSION='"$(VERSION)"'
+
+include ../rules.mk
+
+install: all
+	install -D -t $(DESTDIR)$(bindir) $(BIN)/perfmon

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfmon doctor */
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "target.h"
+
+#define SYSFS			"/sys/kernel/perfmon"
+#define GROUP			"perfmon"
+#define TEST_PAGES		256
+#define LOOP_INSTRUCTIONS	4000000
+#define TEST_SAMPLES		40
+#define TOLERANCE_PERCENT	5
+#define ROOMY_MEMLOCK		(1 << 20)
+
+/* A limit leaves perfmon of use; a fault does not. */
+enum finding { FINE, LIMIT, FAULT };
+
+static unsigned int nr_faults;
+
+static __attribute__((format(printf, 3, 4)))
+bool report(enum finding finding, const char *subject, const char *format, ...)
+{
+	static const char *const labels[] = { "ok", "limit", "FAULT" };
+	va_list args;
+
+	printf("%-6s %-11s ", labels[finding], subject);
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+	putchar('\n');
+	nr_faults += finding == FAULT;
+	return finding == FINE;
+}
+
+static bool advise(const char *advice)
+{
+	printf("%19s-> %s\n", "", advice);
+	return false;
+}
+
+static bool check_module(void)
+{
+	char lockdown[128] = "";
+
+	if (!access(SYSFS, F_OK) || !access(PERFMON_DEVICE, R_OK | W_OK))
+		return report(FINE, "module", "loaded");
+	report(FAULT, "module", "not loaded");
+	advise("sudo modprobe perfmon; if it is not found, 'dkms status' shows whether it was built");
+	read_small_file(lockdown, sizeof(lockdown), "/sys/kernel/security/lockdown");
+	if (*lockdown && !strstr(lockdown, "[none]"))
+		advise("this kernel loads only signed modules: sudo mokutil --import /var/lib/dkms/mok.pub");
+	return false;
+}
+
+static bool is_listed_in(const struct group *group)
+{
+	const struct passwd *user = getpwuid(geteuid());
+
+	for (char **member = group->gr_mem; user && *member; member++)
+		if (!strcmp(*member, user->pw_name))
+			return true;
+	return false;
+}
+
+static bool advise_on_rights(const struct stat *device)
+{
+	const struct group *group = getgrnam(GROUP);
+
+	if (!group)
+		advise("sudo groupadd --system " GROUP);
+	if (!group || device->st_gid != group->gr_gid || (device->st_mode & 0060) != 0060)
+		return advise("install the udev rule, or: sudo chgrp " GROUP " " PERFMON_DEVICE
+			      " && sudo chmod 660 " PERFMON_DEVICE);
+	if (group_member(group->gr_gid))
+		return advise("a container's device list or a security module forbids it");
+	if (is_listed_in(group))
+		return advise("you joined the group " GROUP " after logging in: log in again");
+	return advise("sudo usermod -aG " GROUP " $USER, then log in again");
+}
+
+static bool check_device(void)
+{
+	struct perfmon_features features = {};
+	struct stat device;
+	struct perfmon *pm;
+
+	if (stat(PERFMON_DEVICE, &device)) {
+		report(FAULT, "device", "%s: %m", PERFMON_DEVICE);
+		return advise("mount devtmpfs; or give the container the device (--device " PERFMON_DEVICE ")");
+	}
+	pm = perfmon_create(NULL);
+	if (!pm && (errno == EACCES || errno == EPERM)) {
+		report(FAULT, "device", "%s: %m", PERFMON_DEVICE);
+		return advise_on_rights(&device);
+	}
+	if (!pm || perfmon_ioctl(pm, PERFMON_IOC_FEATURES, &features, 1)) {
+		report(FAULT, "device", "%s", perfmon_errmsg());
+		perfmon_close(pm);
+		return advise("load the module that came with this program");
+	}
+	perfmon_close(pm);
+	return report(FINE, "device", "%s opens; the default model is %s, on the %s engine",
+		      PERFMON_DEVICE, features.model, engine_name(features.engine));
+}
+
+static void check_right(const char *subject, const char *event, uint32_t flags, const char *use)
+{
+	struct perfmon_options options = PERFMON_OPTIONS(.flags = flags);
+	struct perfmon *pm;
+
+	options.target = flags & PERFMON_OPEN_CPU ? sched_getcpu() : 0;
+	pm = perfmon_open(event, &options);
+	perfmon_close(pm);
+	if (pm) {
+		report(FINE, subject, "%s allowed", use);
+		return;
+	}
+	report(LIMIT, subject, "%s refused: %s", use, perfmon_errmsg());
+	if (perfmon_last_error()->reason == PERFMON_E_CPU_ACCESS ||
+	    perfmon_last_error()->reason == PERFMON_E_KERNEL_ACCESS)
+		advise("use sudo, or have root write the id of a group of yours to " SYSFS "/sys_group");
+}
+
+static void check_ptrace(void)
+{
+	char text[16] = "0";
+	int scope;
+
+	read_small_file(text, sizeof(text), "/proc/sys/kernel/yama/ptrace_scope");
+	scope = atoi(text);
+	if (!scope || (scope < 3 && !geteuid())) {
+		report(FINE, "following", "Yama allows ptrace, which finds new threads and processes");
+		return;
+	}
+	report(LIMIT, "following", "kernel.yama.ptrace_scope is %d: children are not followed%s",
+	       scope, scope == 1 ? " with -p" : "");
+	advise(scope < 3 ? "use sudo, or: sudo sysctl kernel.yama.ptrace_scope=0" :
+			   "only a reboot lowers that setting");
+}
+
+static void check_memory(void)
+{
+	struct perfmon_options options = PERFMON_OPTIONS(.period = 1, .buffer_size = getpagesize());
+	struct perfmon *pm = perfmon_open("page-faults", &options);
+	uint32_t reason = pm ? PERFMON_E_NONE : perfmon_last_error()->reason;
+	struct rlimit limit = {};
+
+	perfmon_close(pm);
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (!pm)
+		report(FAULT, "memory", "no buffer to be had: %s", perfmon_errmsg());
+	else if (!geteuid() || limit.rlim_max == RLIM_INFINITY)
+		report(FINE, "memory", "only " SYSFS "/smpl_buffer_mem_max limits the buffers");
+	else
+		report(limit.rlim_max < ROOMY_MEMLOCK ? LIMIT : FINE, "memory",
+		       "RLIMIT_MEMLOCK is %s KiB: buffers for at most %s threads",
+		       grouped(limit.rlim_max / 1024), grouped(limit.rlim_max / getpagesize()));
+
+	if (reason == PERFMON_E_BUFFER_TOTAL)
+		advise("have root raise " SYSFS "/smpl_buffer_mem_max");
+	else if (reason == PERFMON_E_MEMLOCK || (geteuid() && limit.rlim_max < ROOMY_MEMLOCK))
+		advise("raise memlock in /etc/security/limits.conf, then log in again");
+}
+
+static __attribute__((no_sanitize_address)) void touch_pages(void)
+{
+	size_t page = getpagesize(), size = TEST_PAGES * page;
+	volatile char *memory = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		die("cannot map memory: %m");
+	madvise((void *)memory, size, MADV_NOHUGEPAGE);
+	for (size_t offset = 0; offset < size; offset += page)
+		memory[offset] = 1;
+	munmap((void *)memory, size);
+}
+
+#if defined(__powerpc64__)
+#define LOOP	".balign 16\n1: subic. %0,%0,1\n bne 1b"
+#elif defined(__x86_64__) || defined(__i386__)
+#define LOOP	".balign 16\n1: dec %0\n jnz 1b"
+#else
+#define LOOP	""
+#endif
+
+static void run_loop(void)
+{
+	long rounds = LOOP_INSTRUCTIONS / 2;
+
+	__asm__ volatile(LOOP : "+r"(rounds) : : "cc");
+}
+
+static void ignore_sample(const struct perfmon_sample *sample, void *unused)
+{
+	(void)sample;
+	(void)unused;
+}
+
+/* Run @work, and compare its count, or with a @period its samples, with @expected. */
+static bool measure(const char *subject, const char *event, uint64_t period, void (*work)(void),
+		    uint64_t expected)
+{
+	struct perfmon_options options = PERFMON_OPTIONS(.period = period);
+	struct perfmon_status status = {};
+	struct perfmon *pm;
+	uint64_t found = 0;
+	bool right;
+
+	options.buffer_size = getpagesize();
+	pm = perfmon_open(event, &options);
+	right = pm && !perfmon_start(pm);
+	if (right) {
+		work();
+		right = !perfmon_stop(pm) && !perfmon_read(pm, &found, 1) &&
+			!perfmon_ioctl(pm, PERFMON_IOC_STATUS, &status, 1);
+	}
+	if (right && period)
+		found = perfmon_drain(pm, ignore_sample, NULL);
+	perfmon_close(pm);
+	if (!right)
+		return report(FAULT, subject, "%s", perfmon_errmsg());
+
+	right = 100 * found >= (100 - TOLERANCE_PERCENT) * expected &&
+		100 * found <= (100 + TOLERANCE_PERCENT) * expected;
+	return report(right ? FINE : FAULT, subject, "%s %s%s where %s were due, on the %s engine",
+		      grouped(found), period ? "samples of " : "", event, grouped(expected),
+		      engine_name(status.engine));
+}
+
+static void check_pmu(void)
+{
+	struct perfmon *pm = perfmon_open("instructions", NULL);
+	uint32_t reason = pm ? PERFMON_E_NONE : perfmon_last_error()->reason;
+
+	perfmon_close(pm);
+	if (reason == PERFMON_E_NO_EVENT) {
+		report(LIMIT, "PMU", "none: software events work, and the clock stands in for cycles");
+		advise("in a virtual machine, have the host expose the PMU (QEMU with KVM: -cpu host)");
+	} else if (!pm) {
+		report(FAULT, "PMU", "%s", perfmon_errmsg());
+		advise("end the other programs that use the PMU, and see the kernel's log");
+	} else if (!*LOOP) {
+		report(LIMIT, "PMU", "present, but untested: there is no known loop for this CPU");
+	} else if (!measure("PMU", "instructions", 0, run_loop, LOOP_INSTRUCTIONS)) {
+		advise("a virtual PMU may only pretend to count; the NMI watchdog may hold a counter");
+	} else if (!measure("interrupt", "instructions", LOOP_INSTRUCTIONS / TEST_SAMPLES, run_loop,
+			    TEST_SAMPLES)) {
+		advise("stat works, but record needs a clock: -e cpu-clock");
+	}
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	(void)arg;
+	if (key != 'h')
+		return ARGP_ERR_UNKNOWN;
+	argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+	return 0;
+}
+
+int doctor_main(int argc, char **argv)
+{
+	static const struct argp_option options[] = { { "help", 'h', NULL, OPTION_HIDDEN, NULL, 0 }, {} };
+	static const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.doc = "Check the module, the device, your rights, the memory limits and the PMU, and say how to mend each fault.\vThe exit status is 1 if there is a fault.",
+	};
+
+	argp_parse(&argp, argc, argv, 0, NULL, NULL);
+	if (check_module() && check_device()) {
+		check_right("kernel", "page-faults:k", 0, "counting at kernel level (:k) is");
+		check_right("CPUs", "page-faults:u", PERFMON_OPEN_CPU, "watching CPUs (-a, -C) is");
+		check_ptrace();
+		check_memory();
+		if (!measure("software", "page-faults", 0, touch_pages, TEST_PAGES))
+			advise("the kernel needs CONFIG_PERF_EVENTS; see its log");
+		check_pmu();
+	}
+	close_report(stdout, NULL);
+	return nr_faults > 0;
+}

@@ -1,0 +1,484 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples in perf's file format (perf.data-file-format.txt in the kernel's
+ * tree): a header, the records, a table of feature sections, those sections,
+ * and here last the events. perf sorts records by time, so a name or a mapping
+ * is dated before every sample that has not been written yet.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "maps.h"
+#include "perfdata.h"
+
+#define MAGIC			0x32454c4946524550ULL	/* "PERFILE2" */
+#define RECORD_FINISHED_ROUND	68
+#define BUILD_ID_HAS_SIZE	0x8000
+#define BUILD_ID_SIZE		20
+#define NAME_LIFETIME_NS	(100 * NS_PER_MS)
+#define KERNEL_PID		((uint32_t)-1)
+
+enum feature {
+	FEATURE_BUILD_ID = 2,
+	FEATURE_HOSTNAME,
+	FEATURE_OSRELEASE,
+	FEATURE_ARCH = 6,
+	FEATURE_NRCPUS,
+	FEATURE_CMDLINE = 11,
+	FEATURE_EVENT_DESC,
+};
+
+struct section {
+	uint64_t offset, size;
+};
+
+struct header {
+	uint64_t magic, size, attr_size;
+	struct section attrs, data, event_types;
+	uint64_t features[4];
+};
+
+/* Ends every record of the kernel's kinds but a sample */
+struct sample_id {
+	uint32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu, reserved;
+	uint64_t id;
+};
+
+struct thread {
+	uint32_t tid;
+	uint64_t read_at;
+	uint64_t born;		/* its latest exec */
+	char name[THREAD_NAME_SIZE];
+};
+
+static FILE *file;
+static char *final_path, *draft_path;
+static int write_error;
+static uint64_t round_began = 1;	/* all samples before this time have been written */
+static bool round_has_records, kernel_exported;
+static void *threads;
+
+static void put(const void *data, size_t size)
+{
+	if (size && fwrite(data, size, 1, file) != 1 && !write_error)
+		write_error = errno;
+}
+
+static void put32(uint32_t value)
+{
+	put(&value, sizeof(value));
+}
+
+static void put64(uint64_t value)
+{
+	put(&value, sizeof(value));
+}
+
+static void seek(uint64_t offset)
+{
+	if (fseeko(file, offset, SEEK_SET) && !write_error)
+		write_error = errno;
+}
+
+static size_t padded_size(const char *text)
+{
+	return roundup(strlen(text) + 1, 8);
+}
+
+static void put_padded(const char *text)
+{
+	static const char zeros[8];
+
+	put(text, strlen(text));
+	put(zeros, padded_size(text) - strlen(text));
+}
+
+static void put_string(const char *text)
+{
+	put32(padded_size(text));
+	put_padded(text);
+}
+
+static void put_record_header(uint32_t type, uint16_t misc, size_t body_size)
+{
+	struct perf_event_header header = { type, misc, sizeof(header) + body_size };
+
+	put(&header, sizeof(header));
+	round_has_records = true;
+}
+
+/* perf takes the id 0 for none. */
+static uint64_t id_of(unsigned int event)
+{
+	return event + 1;
+}
+
+static void put_sample_id(uint32_t pid, uint32_t tid, uint64_t time)
+{
+	struct sample_id id = { .pid = pid, .tid = tid, .time = time, .id = id_of(0) };
+
+	put(&id, sizeof(id));
+}
+
+static void remove_draft(void)
+{
+	if (draft_path)
+		unlink(draft_path);
+}
+
+void perfdata_open(const char *path)
+{
+	struct stat status;
+	int fd;
+
+	if (!strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)))
+		die("-o needs a regular file, which '%s' is not", path);
+	if (!*path || (access(path, W_OK) && errno != ENOENT))
+		die("cannot write '%s': %s", path, *path ? strerror(errno) : "it is no name");
+	final_path = realpath(path, NULL) ?: must(strdup(path));
+	draft_path = format_text("%s.XXXXXX", final_path);
+	fd = mkostemp(draft_path, O_CLOEXEC);
+	if (fd < 0)
+		die("cannot write %s: %m", path);
+	atexit(remove_draft);
+	file = must(fdopen(fd, "w"));
+	seek(sizeof(struct header));
+}
+
+static void put_mapping(uint16_t misc, uint32_t pid, const struct mapping *mapping,
+			const char *path)
+{
+	/* A record's size has 16 bits. */
+	if (strlen(path) >= PATH_MAX)
+		return;
+	put_record_header(PERF_RECORD_MMAP, misc, 32 + padded_size(path) + sizeof(struct sample_id));
+	put32(pid);
+	put32(pid);
+	put64(mapping->start);
+	put64(mapping->end - mapping->start);
+	put64(mapping->offset);
+	put_padded(path);
+	put_sample_id(pid, pid, MAX(mapping->born, round_began));
+}
+
+static void export_mapping(const struct perfmon_sample *sample, uint64_t address)
+{
+	struct mapping *mapping = maps_find(sample, address);
+
+	if (!mapping || mapping->exported)
+		return;
+	mapping->exported = true;
+	put_mapping(PERF_RECORD_MISC_USER | (mapping->executable ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+		    sample->pid, mapping, mapping->object ? mapping->object->path : "//anon");
+}
+
+/* From the symbol's address perf learns where the kernel was put at boot. */
+static void export_kernel(void)
+{
+	struct mapping text = { .start = kernel_symbol_address("_stext") };
+	char name[80] = "[", *line = NULL;
+	FILE *modules;
+	size_t size;
+
+	kernel_exported = true;
+	text.offset = text.start;
+	text.end = kernel_symbol_address("_etext") ?: UINT64_MAX;
+	put_mapping(PERF_RECORD_MISC_KERNEL, KERNEL_PID, &text, "[kernel.kallsyms]_stext");
+
+	modules = fopen("/proc/modules", "re");
+	if (!modules)
+		return;
+	while (getline(&line, &size, modules) > 0) {
+		struct mapping module = {};
+
+		if (sscanf(line, "%64s %" SCNu64 " %*s %*s %*s %" SCNx64, name + 1, &module.end,
+			   &module.start) != 3 || !module.start)
+			continue;
+		module.end += module.start;
+		put_mapping(PERF_RECORD_MISC_KERNEL, KERNEL_PID, &module, strcat(name, "]"));
+	}
+	free(line);
+	fclose(modules);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return compare(((const struct thread *)a)->tid, ((const struct thread *)b)->tid);
+}
+
+static struct thread *thread_of(uint32_t tid)
+{
+	struct thread key = { .tid = tid }, **found = must(tsearch(&key, &threads, compare_threads));
+
+	if (*found == &key)
+		*found = memcpy(must(malloc(sizeof(key))), &key, sizeof(key));
+	return *found;
+}
+
+static void export_name(const struct perfmon_sample *sample)
+{
+	struct thread *thread = thread_of(sample->tid);
+	char name[THREAD_NAME_SIZE];
+
+	if (thread->read_at && sample->time < thread->read_at + NAME_LIFETIME_NS)
+		return;
+	thread->read_at = now_ns();
+	if (!read_thread_name(sample->tid, name) || !strcmp(name, thread->name))
+		return;
+	strcpy(thread->name, name);
+	name[15] = '\0';
+	put_record_header(PERF_RECORD_COMM, 0, 8 + padded_size(name) + sizeof(struct sample_id));
+	put32(sample->pid);
+	put32(sample->tid);
+	put_padded(name);
+	put_sample_id(sample->pid, sample->tid, MAX(thread->born, round_began));
+}
+
+void perfdata_add_exec(pid_t pid)
+{
+	struct thread *thread = thread_of(pid);
+
+	thread->read_at = 0;
+	thread->born = now_ns();
+}
+
+static bool has_addresses(void)
+{
+	return target.options.flags & PERFMON_OPEN_ADDRESS;
+}
+
+static void put_lost(uint64_t lost, uint64_t time)
+{
+	put_record_header(PERF_RECORD_LOST_SAMPLES, 0, 8 + sizeof(struct sample_id));
+	put64(lost);
+	put_sample_id(0, 0, time);
+}
+
+void perfdata_add_sample(const struct perfmon_sample *sample)
+{
+	bool kernel = sample->flags & PERFMON_SAMPLE_KERNEL;
+
+	export_name(sample);
+	if (!kernel)
+		export_mapping(sample, sample->ip);
+	else if (!kernel_exported)
+		export_kernel();
+	export_mapping(sample, sample->address);
+
+	put_record_header(PERF_RECORD_SAMPLE, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			  has_addresses() ? 56 : 48);
+	put64(id_of(sample->event));
+	put64(sample->ip);
+	put32(sample->pid);
+	put32(sample->tid);
+	put64(sample->time);
+	if (has_addresses())
+		put64(sample->address);
+	put32(sample->cpu);
+	put32(0);
+	put64(sample->period);
+}
+
+/* Every buffer has been read since @began. This lets perf sort a large file piecemeal. */
+void perfdata_end_round(uint64_t began)
+{
+	if (round_has_records)
+		put_record_header(RECORD_FINISHED_ROUND, 0, 0);
+	round_has_records = false;
+	round_began = began;
+}
+
+static void put_attr(unsigned int index, const struct perfmon_count *count)
+{
+	static const uint32_t types[] = {
+		[PERFMON_GENERIC_HARDWARE] = PERF_TYPE_HARDWARE,
+		[PERFMON_GENERIC_SOFTWARE] = PERF_TYPE_SOFTWARE,
+		[PERFMON_GENERIC_CACHE] = PERF_TYPE_HW_CACHE,
+		[PERFMON_GENERIC_RAW] = PERF_TYPE_RAW,
+		[PERFMON_GENERIC_BREAKPOINT] = PERF_TYPE_BREAKPOINT,
+	};
+	const struct perfmon_event *event = perfmon_event(session.first, index);
+	struct perf_event_attr attr = {
+		.type = types[event->control & PERFMON_GENERIC_TYPE_MASK],
+		.size = PERF_ATTR_SIZE_VER3,
+		.config = event->config,
+		.config1 = event->config1,
+		.sample_period = event->period,
+		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+			       (has_addresses() ? PERF_SAMPLE_ADDR : 0),
+		.exclude_user = !(event->levels & PERFMON_LEVEL_USER),
+		.exclude_kernel = !(event->levels & PERFMON_LEVEL_KERNEL),
+		.exclude_hv = 1,
+		.mmap = 1,
+		.mmap_data = has_addresses(),
+		.comm = 1,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+
+	if (count->flags & PERFMON_COUNT_CLOCK) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	} else if (attr.type == PERF_TYPE_BREAKPOINT) {
+		attr.config = 0;
+		attr.bp_addr = event->config;
+		attr.bp_len = event->control / PERFMON_GENERIC_BP_LEN(1) & 0xf;
+		attr.bp_type = (event->control & PERFMON_GENERIC_BP_READ ? HW_BREAKPOINT_R : 0) |
+			       (event->control & PERFMON_GENERIC_BP_WRITE ? HW_BREAKPOINT_W : 0) |
+			       (event->control & PERFMON_GENERIC_BP_EXEC ? HW_BREAKPOINT_X : 0);
+	}
+	put(&attr, attr.size);
+}
+
+static void put_event_descriptions(const struct perfmon_count *counts)
+{
+	put32(perfmon_nr_events(session.first));
+	put32(PERF_ATTR_SIZE_VER3);
+	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++) {
+		const struct perfmon_event *event = perfmon_event(session.first, i);
+		char *name = format_text("%s%s",
+					 counts[i].flags & PERFMON_COUNT_CLOCK ? "cpu-clock" : event->name,
+					 event->levels == PERFMON_LEVEL_USER ? ":u" :
+					 event->levels == PERFMON_LEVEL_KERNEL ? ":k" : "");
+
+		put_attr(i, &counts[i]);
+		put32(1);
+		put_string(name);
+		put64(id_of(i));
+		free(name);
+	}
+}
+
+/* With it perf finds debug files, and notices a program that has been rebuilt. */
+static void put_build_id(const struct object *object)
+{
+	unsigned char id[BUILD_ID_SIZE + 4] = {};
+	const unsigned char *bits;
+	GElf_Addr address;
+	int size = object->elf ? dwfl_module_build_id(object->module, &bits, &address) : 0;
+
+	if (size <= 0 || size > BUILD_ID_SIZE || strlen(object->path) >= PATH_MAX)
+		return;
+	memcpy(id, bits, size);
+	id[BUILD_ID_SIZE] = size;
+	put_record_header(0, PERF_RECORD_MISC_USER | BUILD_ID_HAS_SIZE,
+			  4 + sizeof(id) + padded_size(object->path));
+	put32(KERNEL_PID);	/* the host, rather than a guest */
+	put(id, sizeof(id));
+	put_padded(object->path);
+}
+
+static void put_feature(enum feature feature, const struct perfmon_count *counts, char *const *argv)
+{
+	struct utsname system;
+	int argc = 0;
+
+	uname(&system);
+	switch (feature) {
+	case FEATURE_BUILD_ID:
+		object_for_each(put_build_id);
+		break;
+	case FEATURE_HOSTNAME:
+		put_string(system.nodename);
+		break;
+	case FEATURE_OSRELEASE:
+		put_string(system.release);
+		break;
+	case FEATURE_ARCH:
+		put_string(system.machine);
+		break;
+	case FEATURE_NRCPUS:
+		put32(sysconf(_SC_NPROCESSORS_CONF));
+		put32(sysconf(_SC_NPROCESSORS_ONLN));
+		break;
+	case FEATURE_CMDLINE:
+		while (argv[argc])
+			argc++;
+		put32(argc);
+		while (*argv)
+			put_string(*argv++);
+		break;
+	case FEATURE_EVENT_DESC:
+		put_event_descriptions(counts);
+		break;
+	}
+}
+
+static void put_features(struct header *header, const struct perfmon_count *counts,
+			 char *const *argv)
+{
+	static const enum feature features[] = {
+		FEATURE_BUILD_ID, FEATURE_HOSTNAME, FEATURE_OSRELEASE, FEATURE_ARCH, FEATURE_NRCPUS,
+		FEATURE_CMDLINE, FEATURE_EVENT_DESC,
+	};
+	struct section table[ARRAY_SIZE(features)];
+	uint64_t table_offset = ftello(file), end = table_offset + sizeof(table);
+
+	seek(end);
+	for (size_t i = 0; i < ARRAY_SIZE(features); i++) {
+		put_feature(features[i], counts, argv);
+		table[i] = (struct section){ end, ftello(file) - end };
+		end += table[i].size;
+		header->features[0] |= 1ULL << features[i];
+	}
+	seek(table_offset);
+	put(table, sizeof(table));
+	seek(roundup(end, 8));
+}
+
+static void put_events(struct header *header, const struct perfmon_count *counts)
+{
+	unsigned int nr_events = perfmon_nr_events(session.first);
+	uint64_t ids = ftello(file);
+
+	for (unsigned int i = 0; i < nr_events; i++)
+		put64(id_of(i));
+	header->attr_size = PERF_ATTR_SIZE_VER3 + sizeof(struct section);
+	header->attrs = (struct section){ ftello(file), nr_events * header->attr_size };
+	for (unsigned int i = 0; i < nr_events; i++) {
+		put_attr(i, &counts[i]);
+		put64(ids + i * sizeof(uint64_t));
+		put64(sizeof(uint64_t));
+	}
+}
+
+/* Returns false, having said why, if the file could not be written. */
+bool perfdata_close(const struct perfmon_count *counts, uint64_t lost, char *const *argv)
+{
+	struct header header = { .magic = MAGIC, .size = sizeof(header) };
+
+	if (lost)
+		put_lost(lost, now_ns());
+	/* perf takes a file with no record at all for a damaged one. */
+	put_record_header(RECORD_FINISHED_ROUND, 0, 0);
+	header.data = (struct section){ sizeof(header), ftello(file) - sizeof(header) };
+	put_features(&header, counts, argv);
+	put_events(&header, counts);
+	seek(0);
+	put(&header, sizeof(header));
+
+	if ((fclose(file) || (!write_error && rename(draft_path, final_path))) && !write_error)
+		write_error = errno;
+	if (write_error) {
+		note("cannot write %s: %s", final_path, strerror(write_error));
+		return false;
+	}
+	free(draft_path);
+	draft_path = NULL;
+	return true;
+}

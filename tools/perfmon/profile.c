@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples are tallied by address as they come. Names are looked up at the end,
+ * when reading a large symbol table can no longer make a buffer overflow.
+ */
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "profile.h"
+
+#define BAR		"####################"
+#define MAX_COLUMNS	48
+#define NO_ADDRESS	UINT64_MAX
+
+struct place {
+	struct object *object;
+	uint64_t address;		/* as the linker had it, or NO_ADDRESS */
+	uint64_t samples;
+	const struct symbol *symbol;	/* only in the ranking */
+};
+
+static int compare_addresses(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return compare((uintptr_t)a->object, (uintptr_t)b->object) ?:
+	       compare(a->address, b->address);
+}
+
+static struct object *anonymous_object(const struct mapping *mapping)
+{
+	char name[64];
+
+	sprintf(name, "[anonymous %#" PRIx64 "-%#" PRIx64 "]", mapping->start, mapping->end);
+	return object_get(name, 0);
+}
+
+static struct place place_code(const struct perfmon_sample *sample)
+{
+	struct place place = { .address = NO_ADDRESS };
+	const struct mapping *mapping;
+
+	if (sample->flags & PERFMON_SAMPLE_KERNEL)
+		return (struct place){ .object = &kernel_object, .address = sample->ip };
+	mapping = maps_find(sample, sample->ip);
+	if (!mapping)
+		return place;
+	place.object = mapping->object ?: anonymous_object(mapping);
+	object_open(place.object, sample->tid, mapping->start, mapping->end);
+	object_code_address(place.object, sample->ip - mapping->start + mapping->offset,
+			    &place.address);
+	return place;
+}
+
+static struct place place_data(const struct perfmon_sample *sample)
+{
+	const struct mapping *mapping = maps_find(sample, sample->address);
+	struct place place = { .address = NO_ADDRESS };
+	uint64_t address;
+
+	if (!mapping)
+		return place;
+	/* The .bss lies past the file's own mappings, in one that is anonymous or [heap]. */
+	if (mapping->file) {
+		bool own = mapping->file == mapping->object;
+
+		object_open(mapping->file, sample->tid, own ? mapping->start : 0, mapping->end);
+		if (object_data_address(mapping->file, sample->address - mapping->base, &address))
+			return (struct place){ .object = mapping->file, .address = address };
+	}
+	place.object = mapping->object ?: anonymous_object(mapping);
+	return place;
+}
+
+void profile_add(struct profile *profile, const struct perfmon_sample *sample)
+{
+	struct place place, **found;
+
+	place = profile->kind == PROFILE_FUNCTIONS ? place_code(sample) : place_data(sample);
+	if (!place.object) {
+		place.object = object_get("[unknown]", 0);
+		profile->unplaced++;
+	}
+	if (profile->kind == PROFILE_DATA_MAPPINGS)
+		place.address = NO_ADDRESS;
+
+	found = must(tsearch(&place, &profile->places, compare_addresses));
+	if (*found == &place) {
+		*found = memcpy(must(malloc(sizeof(place))), &place, sizeof(place));
+		profile->nr_places++;
+	}
+	(*found)->samples++;
+	profile->samples++;
+}
+
+struct ranking {
+	const struct profile *profile;
+	struct place *places;
+	size_t count;
+};
+
+static void collect(const void *node, VISIT order, void *data)
+{
+	struct ranking *ranking = data;
+	struct place place;
+
+	if (order != postorder && order != leaf)
+		return;
+	place = **(struct place *const *)node;
+	if (place.address != NO_ADDRESS)
+		place.symbol = symbol_at(place.object, place.address);
+	if (place.symbol && !place.symbol->size && ranking->profile->kind != PROFILE_FUNCTIONS)
+		place.symbol = NULL;
+	place.address = place.symbol ? place.symbol->start : NO_ADDRESS;
+	ranking->places[ranking->count++] = place;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct place *a = left, *b = right;
+
+	return compare(b->samples, a->samples) ?: strcmp(a->object->path, b->object->path) ?:
+	       compare(a->address, b->address);
+}
+
+/* One place for each symbol, the most sampled first */
+static struct ranking rank(const struct profile *profile)
+{
+	struct ranking ranking = { .profile = profile };
+	size_t kept = 0;
+
+	ranking.places = must(calloc(profile->nr_places, sizeof(struct place)));
+	twalk_r(profile->places, collect, &ranking);
+	qsort(ranking.places, ranking.count, sizeof(struct place), compare_addresses);
+	for (size_t i = 0; i < ranking.count; i++) {
+		if (kept && !compare_addresses(&ranking.places[kept - 1], &ranking.places[i]))
+			ranking.places[kept - 1].samples += ranking.places[i].samples;
+		else
+			ranking.places[kept++] = ranking.places[i];
+	}
+	ranking.count = kept;
+	qsort(ranking.places, ranking.count, sizeof(struct place), compare_samples);
+	return ranking;
+}
+
+static char *name_of(const struct place *place)
+{
+	if (!place->symbol)
+		return must(strdup("-"));
+	if (!place->symbol->name)
+		return format_text("function at %#" PRIx64, place->address);
+	return symbol_demangle(place->symbol->name);
+}
+
+static int name_columns(const struct ranking *ranking, size_t lines)
+{
+	int columns = strlen("function");
+
+	for (size_t i = 0; i < lines; i++) {
+		char *name = name_of(&ranking->places[i]);
+		int length = print_for_terminal(NULL, name);
+
+		columns = MAX(columns, MIN(length, MAX_COLUMNS));
+		free(name);
+	}
+	return columns;
+}
+
+static void print_share(const struct profile *profile, FILE *out, uint64_t samples)
+{
+	double share = (double)samples / profile->samples;
+	int full = strlen(BAR);
+
+	fprintf(out, "%6.1f%%  %-*.*s %10s  ", 100 * share, full, (int)(full * share + 0.5), BAR,
+		grouped(samples));
+}
+
+static void print_place(const struct profile *profile, FILE *out, const struct place *place,
+			int columns)
+{
+	const char *module = place->symbol ? place->symbol->module : NULL;
+	char *name = name_of(place);
+
+	print_share(profile, out, place->samples);
+	if (profile->kind == PROFILE_DATA_MAPPINGS) {
+		print_for_terminal(out, place->object->path);
+	} else {
+		print_padded(out, name, columns);
+		fputs("  ", out);
+		print_for_terminal(out, module ?: object_short_name(place->object));
+	}
+	fputc('\n', out);
+	free(name);
+}
+
+/* The profile must have samples. */
+void profile_print(const struct profile *profile, FILE *out, size_t max_lines)
+{
+	struct ranking ranking = rank(profile);
+	size_t lines = MIN(max_lines, ranking.count);
+	int columns = name_columns(&ranking, lines);
+	uint64_t rest = profile->samples;
+	bool stripped = false;
+
+	fprintf(out, "\n%7s  %*s %10s  ", "share", (int)strlen(BAR), "", "samples");
+	if (profile->kind == PROFILE_DATA_MAPPINGS)
+		fputs("mapping\n", out);
+	else
+		fprintf(out, "%-*s  object\n", columns,
+			profile->kind == PROFILE_FUNCTIONS ? "function" : "symbol");
+
+	for (const struct place *place = ranking.places; place < ranking.places + lines; place++) {
+		print_place(profile, out, place, columns);
+		rest -= place->samples;
+		stripped |= place->symbol && !place->symbol->name;
+	}
+	if (rest) {
+		print_share(profile, out, rest);
+		fprintf(out, "%s more; --top 0 shows all\n", grouped(ranking.count - lines));
+	}
+	if (stripped)
+		fputs("\nFunctions known only by their address are in stripped files; debug symbols would name them.\n",
+		      out);
+	free(ranking.places);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFMON_PROFILE_H
+#define PERFMON_PROFILE_H
+
+#include "maps.h"
+
+enum profile_kind { PROFILE_FUNCTIONS, PROFILE_DATA_SYMBOLS, PROFILE_DATA_MAPPINGS };
+
+/* The samples of one event */
+struct profile {
+	enum profile_kind kind;
+	uint64_t samples;
+	uint64_t unplaced;	/* in no known mapping */
+	void *places;
+	size_t nr_places;
+};
+
+void profile_add(struct profile *profile, const struct perfmon_sample *sample);
+void profile_print(const struct profile *profile, FILE *out, size_t max_lines);
+
+#endif

@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perfmon record */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "counts.h"
+#include "perfdata.h"
+#include "profile.h"
+
+/* Buffers are read this often, so that mappings are looked up while they last. */
+#define SHORTEST_ROUND_NS	NS_PER_MS
+#define LONGEST_ROUND_NS	(20 * NS_PER_MS)
+#define PROGRESS_INTERVAL_NS	(250 * NS_PER_MS)
+#define DEFAULT_LINES		20
+#define GOOD_NUMBER_OF_SAMPLES	1000
+
+static struct {
+	enum profile_kind kind;
+	uint64_t range_start, range_end;
+	bool has_range;
+	size_t max_lines;
+	const char *data_path, *report_path;
+} settings = { .max_lines = DEFAULT_LINES };
+
+/* For each event */
+static struct result {
+	struct profile profile;
+	uint64_t out_of_range;
+	uint64_t own;		/* taken in this program, on a CPU that it watches */
+	uint64_t inexact;
+} *results;
+static struct perfmon_count *counts;
+
+static uint64_t samples, lost, skipped, throttles;
+static uint64_t round_ns = SHORTEST_ROUND_NS, next_progress = NEVER;
+static uint32_t own_pid;
+
+static void take_sample(const struct perfmon_sample *sample, void *unused)
+{
+	struct result *result = &results[sample->event];
+
+	(void)unused;
+	if (sample->pid == own_pid) {
+		result->own++;
+		return;
+	}
+	if (settings.has_range &&
+	    (sample->address < settings.range_start || sample->address >= settings.range_end)) {
+		result->out_of_range++;
+		return;
+	}
+	samples++;
+	result->inexact += !!(sample->flags & PERFMON_SAMPLE_INEXACT);
+	profile_add(&result->profile, sample);
+	if (settings.data_path)
+		perfdata_add_sample(sample);
+}
+
+static void drain(struct monitor *monitor)
+{
+	if (monitor->pm && perfmon_drain(monitor->pm, take_sample, NULL) < 0)
+		die("%s", perfmon_errmsg());
+}
+
+static void drain_all(void)
+{
+	struct monitor *monitor;
+
+	for_each_monitor(monitor)
+		drain(monitor);
+}
+
+static void drain_samples_of(struct monitor *thread)
+{
+	if (target.cpus.count)
+		drain_all();
+	else
+		drain(thread);
+}
+
+static void opened(struct monitor *monitor)
+{
+	if (results)
+		return;
+	counts = counts_alloc();
+	results = must(calloc(perfmon_nr_events(monitor->pm), sizeof(*results)));
+	for (unsigned int i = 0; i < perfmon_nr_events(monitor->pm); i++)
+		results[i].profile.kind = settings.kind;
+}
+
+static void forked(struct monitor *monitor)
+{
+	maps_begin(monitor->pid);
+}
+
+static void execed(struct monitor *monitor)
+{
+	maps_freeze(monitor->pid);
+	drain_samples_of(monitor);
+	maps_begin(monitor->pid);
+	if (settings.data_path)
+		perfdata_add_exec(monitor->pid);
+
+	/* Its libraries are yet to come, and the next exec gives no warning. */
+	round_ns = SHORTEST_ROUND_NS;
+	session.next_tick = MIN(session.next_tick, now_ns() + round_ns);
+}
+
+static void ended(struct monitor *monitor)
+{
+	struct perfmon_status status = {};
+
+	drain(monitor);
+	counts_add_monitor(counts, monitor);
+	if (perfmon_ioctl(monitor->pm, PERFMON_IOC_STATUS, &status, 1))
+		die("%s", perfmon_errmsg());
+	lost += status.lost;
+	skipped += status.skipped;
+	throttles += status.throttles;
+}
+
+static void tick(void)
+{
+	uint64_t began = now_ns();
+	char progress[64];
+
+	drain_all();
+	if (settings.data_path)
+		perfdata_end_round(began);
+	maps_forget_exited();
+	session.next_tick = now_ns() + round_ns;
+	round_ns = MIN(2 * round_ns, LONGEST_ROUND_NS);
+
+	if (began < next_progress)
+		return;
+	next_progress = began + PROGRESS_INTERVAL_NS;
+	sprintf(progress, "perfmon: %s sample%s", grouped(samples), plural(samples));
+	show_progress(progress);
+}
+
+static void explain_no_samples(FILE *out, const struct perfmon_event *event,
+			       const struct result *result, const struct perfmon_count *count)
+{
+	fputs("\nNo samples: ", out);
+	if (result->out_of_range)
+		fputs("none fell within --range.\n", out);
+	else if (lost)
+		fputs("all were lost.\n", out);
+	else if (result->own)
+		fputs("the only ones were taken in perfmon itself.\n", out);
+	else if (!count->total_ns)
+		fputs("nothing ran while it was watched.\n", out);
+	else if (count->flags & PERFMON_COUNT_PARTIAL)
+		fputs("another user had the counter.\n", out);
+	else if (!count->value)
+		fprintf(out, "the event never happened at %s level.\n", levels_name(event->levels));
+	else if (count->value / session.nr_opened >= event->period)
+		fprintf(out, "no overflow came at %s level. %s\n", levels_name(event->levels),
+			"'perfmon doctor' tests the PMU's interrupt.");
+	else
+		fprintf(out, "%s shorter than one period. Try -c %" PRIu64 ".\n",
+			session.nr_opened == 1 ? "the run was" :
+			target.cpus.count ? "on each CPU the run was" : "each thread's run was",
+			MAX(count->value / session.nr_opened / GOOD_NUMBER_OF_SAMPLES,
+			    MIN(MAX(event->period / 100, 1), count->value / session.nr_opened ?: 1)));
+}
+
+static void print_event(FILE *out, unsigned int index)
+{
+	const struct perfmon_event *event = perfmon_event(session.first, index);
+	const struct perfmon_count *count = &counts[index];
+	const struct result *result = &results[index];
+	const struct profile *profile = &result->profile;
+	bool clock = count->flags & PERFMON_COUNT_CLOCK;
+	const char *unit = clock || event->flags & PERFMON_EVENT_TIME ? " ns" : "";
+
+	fprintf(out, "\n%s, %s level: %s sample%s, one every %s%s%s; %s%s%s counted\n", event->name,
+		levels_name(event->levels), grouped(profile->samples), plural(profile->samples),
+		grouped(event->period), unit,
+		target.options.flags & PERFMON_OPEN_RANDOM ? " on average" : "",
+		count->flags & PERFMON_COUNT_PARTIAL ? "at least " : "", grouped(count->value), unit);
+	if (clock)
+		fputs("No PMU: the clock stands in for cycles.\n", out);
+	if (result->out_of_range)
+		fprintf(out, "Left out: %s outside --range.\n", grouped(result->out_of_range));
+	if (result->own)
+		fprintf(out, "Left out: %s in perfmon itself.\n", grouped(result->own));
+	if (result->inexact && settings.kind == PROFILE_FUNCTIONS)
+		fprintf(out, "Taken in the kernel, and charged to the code that entered it: %s.\n",
+			grouped(result->inexact));
+	if (profile->unplaced)
+		fprintf(out, "Unknown: %s whose mapping was gone, or hidden, when it was looked up.\n",
+			grouped(profile->unplaced));
+
+	if (profile->samples)
+		profile_print(profile, out, settings.max_lines);
+	else
+		explain_no_samples(out, event, result, count);
+}
+
+static void print_report(FILE *out)
+{
+	session_print_heading(out);
+	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++)
+		print_event(out, i);
+
+	fprintf(out, "\n%s sample%s lost.\n", grouped(lost), plural(lost));
+	if (lost > skipped)
+		fprintf(out, "%s found the buffer full: try %sa larger --buffer or a longer period.\n",
+			grouped(lost - skipped), target.cpus.count ? "" : "--lossless, ");
+	if (skipped)
+		fprintf(out, "%s fell due before the interrupt for an earlier one%s: %s.\n",
+			grouped(skipped), throttles ? ", or past max_interrupt_rate" : "",
+			"try a longer period");
+}
+
+static bool parse_address(char *text, uint64_t *address)
+{
+	char *end;
+
+	text = trim(text);
+	errno = 0;
+	*address = strtoull(text, &end, 16);
+	return end != text && !*end && !errno;
+}
+
+static void parse_range(const char *text)
+{
+	char *start = must(strdup(text)), *rest = strpbrk(start, "-+");
+	bool is_length = rest && *rest == '+';
+
+	if (rest)
+		*rest++ = '\0';
+	if (!rest || strpbrk(rest, "-+") || !parse_address(start, &settings.range_start) ||
+	    !parse_address(rest, &settings.range_end))
+		die("--range takes START-END or START+LENGTH in hexadecimal, not '%s'", text);
+	free(start);
+	if (is_length)
+		settings.range_end += settings.range_start;
+	if (settings.range_end <= settings.range_start)
+		die("--range '%s' must end after it starts", text);
+	settings.has_range = true;
+}
+
+enum {
+	OPTION_RANDOM = FIRST_OWN_OPTION,
+	OPTION_DATA,
+	OPTION_RANGE,
+	OPTION_LOSSLESS,
+	OPTION_BUFFER,
+	OPTION_TOP,
+	OPTION_REPORT,
+};
+
+static const struct argp_option options[] = {
+	{ "period", 'c', "N", 0, "Take a sample every N events; k, M and G may follow", 0 },
+	{ "random", OPTION_RANDOM, NULL, 0, "Vary each period by up to an eighth", 0 },
+	{ "data", OPTION_DATA, "symbol|mapping", OPTION_ARG_OPTIONAL, "Rank data addresses, by symbol unless told otherwise", 0 },
+	{ "range", OPTION_RANGE, "START-END", 0, "Keep only these data addresses, in hexadecimal; also START+LENGTH", 0 },
+	{ "lossless", OPTION_LOSSLESS, NULL, 0, "Make a thread wait while its buffer is full", 0 },
+	{ "buffer", OPTION_BUFFER, "SIZE", 0, "Bytes for each thread or CPU; k, M and G may follow", 0 },
+	{ "top", OPTION_TOP, "N", 0, "Show N lines, or with 0 all; the default is 20", 0 },
+	{ "output", 'o', "FILE", 0, "Also write the samples to FILE, for 'perf report'", 0 },
+	{ "report", OPTION_REPORT, "FILE", 0, "Print to FILE, or - for standard output, instead of standard error", 0 },
+	{}
+};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	switch (key) {
+	case 'c':
+		target.options.period = parse_quantity("the period", arg, 1000, 1, INT64_MAX);
+		break;
+	case OPTION_RANDOM:
+		target.options.flags |= PERFMON_OPEN_RANDOM;
+		break;
+	case OPTION_DATA:
+		settings.kind = arg && parse_choice("--data", arg, "symbol", "mapping") ?
+				PROFILE_DATA_MAPPINGS : PROFILE_DATA_SYMBOLS;
+		break;
+	case OPTION_RANGE:
+		parse_range(arg);
+		break;
+	case OPTION_LOSSLESS:
+		target.options.flags |= PERFMON_OPEN_LOSSLESS;
+		break;
+	case OPTION_BUFFER:
+		target.options.buffer_size = parse_quantity("--buffer", arg, 1024, 1, INT64_MAX);
+		break;
+	case OPTION_TOP:
+		settings.max_lines = parse_quantity("--top", arg, 0, 0, UINT32_MAX) ?: SIZE_MAX;
+		break;
+	case 'o':
+		settings.data_path = arg;
+		break;
+	case OPTION_REPORT:
+		settings.report_path = arg;
+		break;
+	case ARGP_KEY_SUCCESS:
+		if (settings.has_range && settings.kind == PROFILE_FUNCTIONS)
+			argp_error(state, "--range is for data addresses: add --data");
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+int record_main(int argc, char **argv)
+{
+	static const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.children = target_argp,
+		.doc = "Sample events, and show in which functions or data they happen.\vThe default event is cycles, or with --data page-faults. With -p, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
+	};
+	static const struct session_ops ops = {
+		.opened = opened,
+		.ready = drain,
+		.forked = forked,
+		.execed = execed,
+		.exiting = drain_samples_of,
+		.ended = ended,
+		.tick = tick,
+	};
+	FILE *report;
+	int status;
+
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, NULL);
+	target.options.flags |= PERFMON_OPEN_SAMPLE;
+	if (settings.kind != PROFILE_FUNCTIONS)
+		target.options.flags |= PERFMON_OPEN_ADDRESS;
+	if (!target.events)
+		target_add_events(settings.kind == PROFILE_FUNCTIONS ? "cycles" : "page-faults");
+	if (settings.data_path)
+		perfdata_open(settings.data_path);
+	report = open_report(settings.report_path);
+	own_pid = getpid();
+	if (isatty(STDERR_FILENO))
+		next_progress = now_ns() + PROGRESS_INTERVAL_NS;
+
+	status = session_run(&ops);
+	if (settings.data_path && !perfdata_close(counts, lost, argv)) {
+		settings.data_path = NULL;
+		status = EXIT_TROUBLE;
+	}
+	print_report(report);
+	if (settings.data_path) {
+		fputs("The samples are in ", report);
+		print_for_terminal(report, settings.data_path);
+		fputs(", for 'perf report -i'.\n", report);
+	}
+	close_report(report, settings.report_path);
+	return status;
+}

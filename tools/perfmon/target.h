@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFMON_TARGET_H
+#define PERFMON_TARGET_H
+
+#include <argp.h>
+#include <libperfmon.h>
+
+#include "util.h"
+
+struct numbers {
+	int *items;
+	size_t count;
+};
+
+/* What stat and record have in common: what to watch, and for which events */
+struct target {
+	char *events;			/* NULL for the subcommand's default */
+	struct perfmon_options options;
+	char **command;			/* with pids or cpus, it only sets the duration */
+	struct numbers pids;
+	struct numbers cpus;
+	bool all_cpus;
+	bool no_follow;
+};
+
+extern struct target target;
+extern const struct argp_child target_argp[];
+
+/* Subcommands number their long options from here. */
+#define FIRST_OWN_OPTION	0x200
+
+void target_add_events(const char *events);
+void target_print(FILE *out);
+const char *levels_name(uint32_t levels);
+const char *engine_name(uint32_t engine);
+
+static inline bool target_is_command(void)
+{
+	return !target.pids.count && !target.cpus.count;
+}
+
+#endif
