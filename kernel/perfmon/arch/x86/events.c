@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From the values of x86 control registers to perf events */
+#include <linux/perf_event.h>
+#include <asm/processor.h>
+
+#include "engine/perf.h"
+#include "x86.h"
+
+#define OFFCORE0_CODE	0x01b7
+#define OFFCORE1_CODE	0x01bb
+
+/* The events that mean the same on every CPU of a vendor; 0 where it has none */
+static const struct portable_event {
+	u16 code[X86_NR_VENDORS];
+	u8 id;
+} portable_events[] = {
+	{ { 0x003c, 0x0076 }, PERF_COUNT_HW_CPU_CYCLES },
+	{ { 0x00c0, 0x00c0 }, PERF_COUNT_HW_INSTRUCTIONS },
+	{ { 0x013c, 0 }, PERF_COUNT_HW_BUS_CYCLES },
+	{ { 0x4f2e, 0 }, PERF_COUNT_HW_CACHE_REFERENCES },
+	{ { 0x412e, 0 }, PERF_COUNT_HW_CACHE_MISSES },
+	{ { 0x00c4, 0x00c2 }, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+	{ { 0x00c5, 0x00c3 }, PERF_COUNT_HW_BRANCH_MISSES },
+};
+
+static const u8 fixed_events[X86_NR_FIXED] = {
+	PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_REF_CPU_CYCLES,
+};
+
+static u64 fixed_levels(const struct perfmon_config *config, unsigned int pmd)
+{
+	return config->pmcs[X86_FIXED] >> X86_FIXED_BITS * (pmd - X86_FIXED) &
+	       (X86_FIXED_KERNEL | X86_FIXED_USER);
+}
+
+u64 perfmon_x86_counters(const struct perfmon_model *model, const struct perfmon_config *config)
+{
+	unsigned int pmd;
+	u64 counters = 0;
+
+	perfmon_for_each_reg(pmd, model->counter_pmds) {
+		if (pmd < X86_FIXED ? config->pmcs[pmd] & X86_SELECT_ENABLE :
+				      fixed_levels(config, pmd))
+			counters |= BIT_ULL(pmd);
+	}
+	return counters;
+}
+
+bool perfmon_x86_counts_kernel(unsigned int num, u64 value)
+{
+	if (num < X86_FIXED)
+		return value & X86_SELECT_KERNEL;
+	return num == X86_FIXED && (value & X86_FIXED_ALL(X86_FIXED_KERNEL));
+}
+
+static const struct portable_event *find_portable(enum x86_vendor vendor, u64 code)
+{
+	unsigned int i;
+
+	for (i = 0; code && i < ARRAY_SIZE(portable_events); i++) {
+		if (portable_events[i].code[vendor] == code)
+			return &portable_events[i];
+	}
+	return NULL;
+}
+
+static u64 code_on_this_cpu(const struct portable_event *portable)
+{
+	switch (boot_cpu_data.x86_vendor) {
+	case X86_VENDOR_INTEL:
+		/* Pentium 4 and Knights Corner lay their selectors out differently. */
+		return boot_cpu_data.x86 == 0xf || boot_cpu_data.x86 == 0xb ? 0 :
+		       portable->code[X86_INTEL];
+	case X86_VENDOR_AMD:
+	case X86_VENDOR_HYGON:
+		return portable->code[X86_AMD];
+	default:
+		return 0;
+	}
+}
+
+static u64 offcore_response(const struct perfmon_model *model, const struct perfmon_config *config,
+			    u64 code)
+{
+	if (code == OFFCORE0_CODE && perfmon_has_reg(model->all_pmcs, X86_OFFCORE0))
+		return config->pmcs[X86_OFFCORE0];
+	if (code == OFFCORE1_CODE && perfmon_has_reg(model->all_pmcs, X86_OFFCORE1))
+		return config->pmcs[X86_OFFCORE1];
+	return 0;
+}
+
+static void describe_fixed(const struct perfmon_config *config, unsigned int pmd,
+			   struct perfmon_event *event)
+{
+	event->type = PERF_TYPE_HARDWARE;
+	event->config = fixed_events[pmd - X86_FIXED];
+	event->user = fixed_levels(config, pmd) & X86_FIXED_USER;
+	event->kernel = fixed_levels(config, pmd) & X86_FIXED_KERNEL;
+	event->cycles = event->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+static int describe_selected(const struct x86_model *x86, const struct perfmon_config *config,
+			     u64 select, struct perfmon_event *event, struct perfmon_error *err)
+{
+	u64 code = select & (X86_SELECT_CODE | X86_SELECT_CODE_HIGH);
+	const struct portable_event *portable = find_portable(x86->vendor, code);
+	u64 only = select & (X86_SELECT_GUEST_ONLY | X86_SELECT_HOST_ONLY);
+	u64 modifiers = select & X86_SELECT_MODIFIERS;
+
+	event->user = select & X86_SELECT_USER;
+	event->kernel = select & X86_SELECT_KERNEL;
+	event->exclude_host = only == X86_SELECT_GUEST_ONLY;
+	event->exclude_guest = only == X86_SELECT_HOST_ONLY;
+	event->cycles = portable && portable->id == PERF_COUNT_HW_CPU_CYCLES && !modifiers &&
+			!event->exclude_host;
+
+	if (x86->native) {
+		event->type = PERF_TYPE_RAW;
+		event->config = code | modifiers;
+		event->config1 = offcore_response(&x86->model, config, code);
+	} else if (portable && !modifiers) {
+		event->type = PERF_TYPE_HARDWARE;
+		event->config = portable->id;
+	} else if (portable && code_on_this_cpu(portable)) {
+		/* A generic event cannot carry them, and both vendors put them in one place. */
+		event->type = PERF_TYPE_RAW;
+		event->config = code_on_this_cpu(portable) | modifiers;
+	} else {
+		return perfmon_refuse(err, PERFMON_E_FOREIGN_EVENT, PERFMON_F_VALUE, select);
+	}
+	return 0;
+}
+
+int perfmon_x86_event(const struct perfmon_model *model, const struct perfmon_config *config,
+		      unsigned int pmd, struct perfmon_event *event, struct perfmon_error *err)
+{
+	if (pmd < X86_FIXED)
+		return describe_selected(container_of(model, struct x86_model, model), config,
+					 config->pmcs[pmd], event, err);
+	describe_fixed(config, pmd, event);
+	return 0;
+}
