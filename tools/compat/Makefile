@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: MIT
+
+include ../config.mk
+
+arches := $(ARCH)
+translation := call.o context.o explain.o record.o report.o settings.o syscalls.o v28.o
+vpath explain.c ../lib
+
+libraries := libperfmon-compat.so
+libperfmon-compat-y := shim.o v20.o v3.o $(translation)
+# Binding lazily would run the dynamic linker on a signal handler's stack.
+libperfmon-compat-ldflags := -Wl,--version-script=shim.map -Wl,-z,now
+libperfmon-compat-libs := -ldl
+
+# One launcher serves both classes of program.
+ifneq ($(ARCH) $(HOST_ARCH),i386 x86_64)
+programs := perfmon-compat
+endif
+perfmon-compat-y := launcher.o program.o supervisor.o trap.o $(translation)
+launcher-cflags := -DVERSION='"$(VERSION)"'
+program-cflags = -DLIBDIR='"$(libdir)"' -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
+
+include ../rules.mk
+
+install: all
+	install -D -m 644 -t $(DESTDIR)$(libdir) $(LIB)/libperfmon-compat.so
+ifdef programs
+	install -D -t $(DESTDIR)$(bindir) $(BIN)/perfmon-compat
+	install -D -m 644 -t $(DESTDIR)$(mandir)/man1 $(TOP)/Documentation/man/perfmon-compat.1
+endif

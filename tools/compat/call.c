@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "call.h"
+#include "report.h"
+
+/* Most calls fit in the room, which a signal handler's stack can spare. */
+#define ROOM_SIZE	1024
+#define ARENA_SIZE	(256 * 1024)
+
+long call_run(struct caller *caller, serve_fn serve, int number, const unsigned long args[])
+{
+	uint64_t room[ROOM_SIZE / sizeof(uint64_t)];
+	struct call call = { .caller = caller, .room = (char *)room };
+	long result = serve(&call, number, args);
+
+	if (caller_flush(&call) && result >= 0)
+		result = call_refuse(&call, EFAULT, "the argument cannot be written");
+	if (result < 0)
+		report_refusal(&call);
+	if (call.arena)
+		munmap(call.arena, ARENA_SIZE);
+	return result;
+}
+
+int call_refuse(struct call *call, int error, const char *rule)
+{
+	call->rule = rule;
+	call->error = (struct perfmon_error){ .index = PERFMON_NO_INDEX };
+	call->failure = -error;
+	return call->failure;
+}
+
+/* Refuse in the module's words what cannot be put in its structures. */
+int call_refuse_element(struct call *call, unsigned long command, struct perfmon_error error)
+{
+	call_refuse(call, EINVAL, NULL);
+	call->command = command;
+	call->error = error;
+	return call->failure;
+}
+
+/* Zeroed memory that lasts as long as the call */
+void *call_alloc(struct call *call, size_t count, size_t size)
+{
+	size_t bytes = (count * size + 7) & ~7UL;
+	char *memory;
+
+	if (!call->arena && call->used + bytes > ROOM_SIZE) {
+		memory = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		if (memory == MAP_FAILED) {
+			call_refuse(call, ENOMEM, "there is no memory to translate the vector in");
+			return NULL;
+		}
+		call->arena = memory;
+		call->used = 0;
+	}
+	if (call->used + bytes > ARENA_SIZE) {
+		call_refuse(call, E2BIG, "the vector is too long to translate");
+		return NULL;
+	}
+	memory = (call->arena ?: call->room) + call->used;
+	call->used += bytes;
+	return memset(memory, 0, bytes);
+}
+
+void *call_memory(struct call *call, unsigned long address, size_t size, bool writable)
+{
+	void *memory = size ? caller_memory(call, address, size, writable) : call->room;
+
+	if (!memory)
+		call_refuse(call, EFAULT, writable ? "the argument cannot be read and written" :
+						     "the argument cannot be read");
+	return memory;
+}
+
+static int refuse_descriptor(struct call *call)
+{
+	return call_refuse(call, EBADF, "the descriptor is not that of a context");
+}
+
+/* Whether it is a context shows at the first command, which saves a system call. */
+int call_use(struct call *call, int their_fd)
+{
+	call->their_fd = their_fd;
+	call->fd = caller_borrow(call, their_fd);
+	if (call->fd == -EPERM)
+		return call_refuse(call, EPERM, "the launcher may not reach into this process");
+	return call->fd < 0 ? refuse_descriptor(call) : 0;
+}
+
+/* The descriptor is the caller's to close or to give away. */
+int call_open(struct call *call)
+{
+	/* Old programs expect it to survive an exec. */
+	call->fd = open(PERFMON_DEVICE, O_RDONLY);
+	if (call->fd >= 0)
+		return 0;
+
+	switch (errno) {
+	case ENOENT:
+	case ENODEV:
+	case ENXIO:
+		return call_refuse(call, ENOSYS, "the perfmon module is not loaded");
+	case EACCES:
+	case EPERM:
+		return call_refuse(call, EPERM, PERFMON_DEVICE " is for the group perfmon");
+	default:
+		return call_refuse(call, errno, PERFMON_DEVICE " cannot be opened");
+	}
+}
+
+static int issue(struct call *call, unsigned long command, void *args, size_t count, __u32 flags)
+{
+	struct perfmon_call request = { .args = (uintptr_t)args, .count = count, .flags = flags };
+
+	if (!ioctl(call->fd, command, &request))
+		return 0;
+	if (request.error.reason == PERFMON_E_NONE || request.error.reason == PERFMON_E_NOT_CREATED)
+		return refuse_descriptor(call);
+
+	call_refuse(call, errno, NULL);
+	call->command = command;
+	call->error = request.error;
+	return call->failure;
+}
+
+int call_issue(struct call *call, unsigned long command, void *args, size_t count)
+{
+	struct perfmon_status status;
+
+	/* An empty vector does nothing, provided that there is a context to do it to. */
+	if (args && !count)
+		return context_status(call->fd, &status) ? 0 : refuse_descriptor(call);
+	return issue(call, command, args, count, 0);
+}
+
+/* Would this write be accepted? */
+int call_try(struct call *call, unsigned long command, void *args, size_t count)
+{
+	return count ? issue(call, command, args, count, PERFMON_CALL_DRY_RUN) : 0;
+}
+
+bool context_status(int fd, struct perfmon_status *status)
+{
+	struct perfmon_call request = { .args = (uintptr_t)status, .count = 1 };
+
+	*status = (struct perfmon_status){};
+	return !ioctl(fd, PERFMON_IOC_STATUS, &request) && status->engine;
+}
