@@ -74,6 +74,9 @@ build_debug_kernel()
 	fi
 	# x86's entry point for an ELF kernel runs before KASAN can.
 	[[ $arch != x86_64 ]] || image=arch/x86/boot/bzImage
+	# An assertion in POWER's switch_mm_irqs_off() is wrong for a CPU going offline.
+	echo '#undef CONFIG_DEBUG_VM' >no-debug-vm.h
+	[[ $arch != ppc64le ]] || make+=("CFLAGS_mmu_context.o=-include $PWD/no-debug-vm.h")
 	# UBSAN is for the module: the kernel's own lapses must not fail a test.
 	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "${image##*/}" modules
 	ln -s "build/$image" vmlinux
