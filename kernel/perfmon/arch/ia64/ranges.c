@@ -102,7 +102,7 @@ int perfmon_ia64_claim_debug_regs(struct perfmon_context *ctx, struct perfmon_er
 			      perfmon_ia64_debugged_threads();
 	if (taken || ia64_hw_get_debug_regs()) {
 		drop_claim(claim);
-		return perfmon_fail(err, PERFMON_E_DEBUG_BUSY);
+		return perfmon_fail(err, taken ? PERFMON_E_DEBUG_BUSY : PERFMON_E_NO_COUNTER);
 	}
 	return 0;
 }

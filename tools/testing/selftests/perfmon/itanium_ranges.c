@@ -148,24 +148,46 @@ TEST_F(ranges, only_eight_of_each)
 		EXPECT_REFUSED(pm_write_pmc(fd, 0, num, 0), NO_PMC);
 }
 
-static struct worker debugged_worker(void)
+static struct worker traced_worker(void)
 {
 	struct worker worker = worker_spawn();
 
 	must(ptrace(PTRACE_ATTACH, worker.pid, 0, 0));
 	must(waitpid(worker.pid, NULL, 0));
-#ifdef __x86_64__
-	must(ptrace(PTRACE_POKEUSER, worker.pid, offsetof(struct user, u_debugreg[0]), PAGE));
-	must(ptrace(PTRACE_POKEUSER, worker.pid, offsetof(struct user, u_debugreg[7]), 1));
-#endif
 	return worker;
+}
+
+static int set_breakpoint(pid_t pid)
+{
+#ifdef __x86_64__
+	if (ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, u_debugreg[0]), PAGE) ||
+	    ptrace(PTRACE_POKEUSER, pid, offsetof(struct user, u_debugreg[7]), 1))
+		return -errno;
+#endif
+	return 0;
+}
+
+TEST_F(ranges, ptrace_is_refused_while_a_context_has_the_registers)
+{
+	for (int system_wide = 0; system_wide < 2; system_wide++) {
+		int fd = counting(.flags = system_wide ? PERFMON_CTX_SYSTEM_WIDE : 0);
+		struct worker worker = traced_worker();
+
+		restrict_data(fd, &watched_word, 8);
+		must(pm_load(fd, system_wide ? 1 : worker.pid, 0));
+		EXPECT_IS(set_breakpoint(worker.pid), -EIO);
+		must(pm_unload(fd));
+		EXPECT_OK(set_breakpoint(worker.pid));
+		worker_kill(worker);
+	}
 }
 
 TEST_F(ranges, refused_where_ptrace_has_the_registers)
 {
-	struct worker worker = debugged_worker();
+	struct worker worker = traced_worker();
 	int fd = counting(), system = counting(.flags = PERFMON_CTX_SYSTEM_WIDE);
 
+	must(set_breakpoint(worker.pid));
 	EXPECT_IS(proc_number("ptrace_use_dbregs"), 1);
 	must(pm_load(fd, worker.pid, 0));
 	EXPECT_REFUSED(write_range(fd, PERFMON_IOC_WRITE_IBRS, 0, PAGE, PAGE), DEBUG_BUSY);

@@ -10,6 +10,8 @@
 #include <linux/kdebug.h>
 #include <linux/moduleparam.h>
 #include <linux/tracepoint.h>
+#include <linux/unistd.h>
+#include <linux/user.h>
 #include <asm/trap_pf.h>
 #include <asm/trapnr.h>
 
@@ -102,11 +104,30 @@ void ia64_hw_set_user_psr(struct task_struct *task, u64 psr)
 	sim_end(cpu, flags);
 }
 
+/* As the patch has ia64's ptrace do. A call numbered -1 returns what is in ax. */
+static void ask_before_debugging(struct pt_regs *regs)
+{
+	const struct ia64_pmu_hooks *driver = READ_ONCE(hooks);
+	bool allowed = true;
+
+	if (!driver || regs->di != PTRACE_POKEUSR || regs->dx < offsetof(struct user, u_debugreg))
+		return;
+	rcu_read_lock();
+	driver->may_debug(pid_task(find_vpid(regs->si), PIDTYPE_PID), &allowed);
+	rcu_read_unlock();
+	if (!allowed) {
+		regs->orig_ax = -1;
+		regs->ax = -EIO;
+	}
+}
+
 static void on_system_call(void *data, struct pt_regs *regs, long number)
 {
 	unsigned long flags;
 	struct sim_cpu *cpu;
 
+	if (number == __NR_ptrace)
+		ask_before_debugging(regs);
 	sim_retire(&(struct sim_instruction){ .action = SIM_BRANCH, .regs = regs });
 	cpu = sim_begin(&flags, regs);
 	thread_of(current)->in_system_call = true;
