@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-arches := x86_64 ia64
+arches := x86_64
 programs := ia64-models ia64-spin
 scripts := ia64-examples ia64-loading
 

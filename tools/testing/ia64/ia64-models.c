@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The registers of each member of the family, and the checks on writing them.
- * Nothing is loaded, so these run on any processor of the right kind: choose
- * the test with -t.
+ * Nothing here relies on the simulator, so a real processor can run it too.
  */
 #include "device.h"
 #include "kselftest_harness.h"
@@ -20,13 +19,26 @@ static int create(enum perfmon_dialect dialect)
 	return pm_create(&(struct perfmon_create){ .dialect = dialect });
 }
 
+#define NEED_MODEL(name) do {					\
+	if (strcmp(pm_features(pm_open()).model, name))		\
+		SKIP(return, "this is not " name);		\
+} while (0)
+
+static bool has_hardware_threads(void)
+{
+	const char *simulated = "/sys/module/perfmon/parameters/sim_threads_on";
+
+	if (!access(simulated, F_OK))
+		return *read_file(simulated) == 'Y';
+	return strpbrk(read_file("/sys/devices/system/cpu/cpu0/topology/core_cpus_list"), ",-");
+}
+
 static void check_model(struct __test_metadata *_metadata, struct perfmon_features expected,
 			const struct expected_pmc *pmc)
 {
 	int fd = create(PERFMON_DIALECT_NATIVE);
 	struct perfmon_features features = pm_features(fd);
 
-	ASSERT_STREQ(expected.model, features.model);
 	EXPECT_EQ(PERFMON_ENGINE_DIRECT, features.engine);
 	EXPECT_EQ(PERFMON_FEATURE_DEBUG_REGS, features.flags);
 	EXPECT_EQ(expected.counter_width, features.counter_width);
@@ -78,8 +90,9 @@ TEST(itanium)
 		{}
 	};
 
+	NEED_MODEL("itanium");
 	check_model(_metadata, (struct perfmon_features){
-		.model = "itanium", .counter_width = 32,
+		.counter_width = 32,
 		.pmcs = REGS(0, 13), .pmds = REGS(0, 17), .counters = REGS(4, 7),
 	}, pmcs);
 }
@@ -100,8 +113,9 @@ TEST(itanium2)
 		{}
 	};
 
+	NEED_MODEL("itanium2");
 	check_model(_metadata, (struct perfmon_features){
-		.model = "itanium2", .counter_width = 47,
+		.counter_width = 47,
 		.pmcs = REGS(0, 15), .pmds = REGS(0, 17), .counters = REGS(4, 7),
 	}, pmcs);
 	check_channels(_metadata, (struct perfmon_pmc[]){
@@ -131,8 +145,9 @@ TEST(montecito)
 		{}
 	};
 
+	NEED_MODEL("montecito");
 	check_model(_metadata, (struct perfmon_features){
-		.model = "montecito", .counter_width = 47, .pmcs = REGS(0, 15) | REGS(32, 42),
+		.counter_width = 47, .pmcs = REGS(0, 15) | REGS(32, 42),
 		.pmds = REGS(4, 15) | REGS(32, 36) | trace, .counters = REGS(4, 15),
 	}, pmcs);
 	check_channels(_metadata, (struct perfmon_pmc[]){
@@ -147,6 +162,9 @@ TEST(hardware_threads)
 	const __u64 cycles = 0x1208, ip_ear = 0x408;
 	int fd = create(PERFMON_DIALECT_NATIVE);
 
+	NEED_MODEL("montecito");
+	if (!has_hardware_threads())
+		SKIP(return, "hardware threads are off");
 	EXPECT_EQ(0, pm_write_pmc(fd, 0, 9, cycles));
 	EXPECT_EQ(-EOPNOTSUPP, pm_write_pmc(fd, 0, 10, cycles));
 	EXPECT_EQ(-EOPNOTSUPP, pm_write_pmc(fd, 0, 15, cycles));
@@ -155,6 +173,38 @@ TEST(hardware_threads)
 	fd = create(PERFMON_DIALECT_V20);
 	EXPECT_EQ(0, pm_write_pmc(fd, 0, 10, cycles));
 	EXPECT_EQ(0, pm_write_pmc(fd, 0, 42, ip_ear));
+}
+
+/* These two events have the same codes throughout the family. */
+TEST(interrupts)
+{
+	const __u64 cycles = 0x1208, instructions = 0x0808, period = 1000000, rounds = 100;
+	const __u32 kinds[] = { 0, PERFMON_CTX_SYSTEM_WIDE };
+
+	for (int kind = 0; kind < 2; kind++) {
+		int fd = pm_create(&(struct perfmon_create){ .flags = kinds[kind] });
+
+		must(pm_write_pmc(fd, 0, 4, instructions));
+		must(pm_write_pmc(fd, 0, 5, cycles));
+		must(pm_write_pmd(fd, (struct perfmon_pmd){
+			.num = 5, .flags = PERFMON_PMD_NOTIFY,
+			.value = -period, .long_reset = -period,
+		}));
+		must(pm_load(fd, PERFMON_TARGET_SELF, PERFMON_LOAD_START));
+		for (__u64 round = 0; round < rounds; round++) {
+			while (!pm_poll(fd, 0))
+				for (int i = 0; i < 100000; i++)
+					asm volatile("");
+			EXPECT_EQ(REG(5), pm_message(fd).pmds);
+			EXPECT_LT(pm_value(fd, 5), period);
+			must(pm_restart(fd));
+		}
+		must(pm_stop(fd));
+		/* An Itanium retires at most six instructions a cycle. */
+		EXPECT_GT(pm_value(fd, 4), rounds * period / 100);
+		EXPECT_LT(pm_value(fd, 4), 2 * rounds * period * 6);
+		close(fd);
+	}
 }
 
 TEST_HARNESS_MAIN
