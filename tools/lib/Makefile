@@ -9,6 +9,9 @@ cflags := -fno-semantic-interposition
 
 include ../rules.mk
 
+manual := $(wildcard $(TOP)/Documentation/man/*.3)
+
+# Each function in a page's NAME section gets a link to the page.
 install: all
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(addprefix $(LIB)/,$(libraries))
 	ln -sf libperfmon.so.1 $(DESTDIR)$(libdir)/libperfmon.so
@@ -16,3 +19,9 @@ install: all
 	sed -e 's|@libdir@|$(libdir)|' -e 's|@includedir@|$(includedir)|' \
 	    -e 's|@VERSION@|$(VERSION)|' libperfmon.pc.in >$(OBJ)/libperfmon.pc
 	install -D -m 644 -t $(DESTDIR)$(libdir)/pkgconfig $(OBJ)/libperfmon.pc
+	install -D -m 644 -t $(DESTDIR)$(mandir)/man3 $(manual)
+	set -e; for page in $(manual); do \
+		for name in $$(sed -n '/^\.SH NAME/,/^\\-/s/^\(perfmon_[a-z_]*\),*$$/\1.3/p' $$page); do \
+			[ $$name = $${page##*/} ] || ln -sf $${page##*/} $(DESTDIR)$(mandir)/man3/$$name; \
+		done; \
+	done

@@ -19,6 +19,7 @@
 #define MAX_OPTIONS_SIZE	4096
 
 #define DEFAULT_BUFFER_SIZE	(512 * 1024)
+#define RANDOM_BITS		0x7fffffff	/* that the module draws */
 #define DEFAULT_TURN_NS		4000000
 /* Primes, so as not to keep step with a loop */
 #define FREQUENT_PERIOD		1000003
@@ -196,7 +197,7 @@ static struct perfmon_pmd pmd_for(const struct perfmon *pm, const struct slot *s
 	if (flags & PERFMON_OPEN_RANDOM && period >= 8) {
 		/* The module only lengthens periods; the mean is to stay. */
 		pmd.flags |= PERFMON_PMD_RANDOM;
-		pmd.random_mask = BIT(63 - __builtin_clzll(period / 4)) - 1;
+		pmd.random_mask = (BIT(63 - __builtin_clzll(period / 4)) - 1) & RANDOM_BITS;
 		period -= pmd.random_mask / 2;
 	}
 	pmd.long_reset = -period;

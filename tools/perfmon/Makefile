@@ -10,3 +10,5 @@ include ../rules.mk
 
 install: all
 	install -D -t $(DESTDIR)$(bindir) $(BIN)/perfmon
+	install -D -m 644 -t $(DESTDIR)$(mandir)/man1 $(TOP)/Documentation/man/perfmon.1
+	install -D -m 644 completion.bash $(DESTDIR)$(datadir)/bash-completion/completions/perfmon

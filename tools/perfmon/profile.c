@@ -45,6 +45,9 @@ static struct place place_code(const struct perfmon_sample *sample)
 
 	if (sample->flags & PERFMON_SAMPLE_KERNEL)
 		return (struct place){ .object = &kernel_object, .address = sample->ip };
+	/* During an exec or an exit, no user code has entered the kernel. */
+	if (!sample->ip)
+		return (struct place){ .object = &kernel_object, .address = NO_ADDRESS };
 	mapping = maps_find(sample, sample->ip);
 	if (!mapping)
 		return place;

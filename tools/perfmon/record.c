@@ -208,7 +208,12 @@ static void print_report(FILE *out)
 	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++)
 		print_event(out, i);
 
-	fprintf(out, "\n%s sample%s lost.\n", grouped(lost), plural(lost));
+	fputc('\n', out);
+	if (target.options.buffer_size)
+		fprintf(out, "Each buffer has %s bytes, for %s samples, and locks %s.\n",
+			grouped(session.status.buffer_size), grouped(session.status.capacity),
+			grouped(session.status.map_size));
+	fprintf(out, "%s sample%s lost.\n", grouped(lost), plural(lost));
 	if (lost > skipped)
 		fprintf(out, "%s found the buffer full: try %sa larger --buffer or a longer period.\n",
 			grouped(lost - skipped), target.cpus.count ? "" : "--lossless, ");
