@@ -19,10 +19,10 @@ static int create(enum perfmon_dialect dialect)
 	return pm_create(&(struct perfmon_create){ .dialect = dialect });
 }
 
-#define NEED_MODEL(name) do {					\
-	if (strcmp(pm_features(pm_open()).model, name))		\
-		SKIP(return, "this is not " name);		\
-} while (0)
+static bool is_model(const char *name)
+{
+	return !strcmp(pm_features(pm_open()).model, name);
+}
 
 static bool has_hardware_threads(void)
 {
@@ -90,7 +90,8 @@ TEST(itanium)
 		{}
 	};
 
-	NEED_MODEL("itanium");
+	if (!is_model("itanium"))
+		SKIP(return, "this is not itanium");
 	check_model(_metadata, (struct perfmon_features){
 		.counter_width = 32,
 		.pmcs = REGS(0, 13), .pmds = REGS(0, 17), .counters = REGS(4, 7),
@@ -113,7 +114,8 @@ TEST(itanium2)
 		{}
 	};
 
-	NEED_MODEL("itanium2");
+	if (!is_model("itanium2"))
+		SKIP(return, "this is not itanium2");
 	check_model(_metadata, (struct perfmon_features){
 		.counter_width = 47,
 		.pmcs = REGS(0, 15), .pmds = REGS(0, 17), .counters = REGS(4, 7),
@@ -145,7 +147,8 @@ TEST(montecito)
 		{}
 	};
 
-	NEED_MODEL("montecito");
+	if (!is_model("montecito"))
+		SKIP(return, "this is not montecito");
 	check_model(_metadata, (struct perfmon_features){
 		.counter_width = 47, .pmcs = REGS(0, 15) | REGS(32, 42),
 		.pmds = REGS(4, 15) | REGS(32, 36) | trace, .counters = REGS(4, 15),
@@ -162,7 +165,8 @@ TEST(hardware_threads)
 	const __u64 cycles = 0x1208, ip_ear = 0x408;
 	int fd = create(PERFMON_DIALECT_NATIVE);
 
-	NEED_MODEL("montecito");
+	if (!is_model("montecito"))
+		SKIP(return, "this is not montecito");
 	if (!has_hardware_threads())
 		SKIP(return, "hardware threads are off");
 	EXPECT_EQ(0, pm_write_pmc(fd, 0, 9, cycles));

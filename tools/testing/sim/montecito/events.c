@@ -13,6 +13,7 @@
 #define OPCODE_ST8	(4ULL << 37 | 0x33ULL << 30)
 #define UNIT_B		BIT_ULL(48)
 #define UNIT_M		BIT_ULL(51)
+#define ANY_OPCODE	(GENMASK_ULL(51, 48) | GENMASK_ULL(40, 0))
 
 /* A page fault takes longer than any latency field can say. */
 #define LATENCY		0xfff
@@ -82,7 +83,8 @@ static bool tagged(const struct sim_cpu *cpu, unsigned int channel,
 /* Instructions are counted by the clock, which is right only with no filter. */
 bool sim_tags_everything(const struct sim_cpu *cpu)
 {
-	return ignores_code_range(cpu, 0) && cpu->pmc[36] & BIT(0);
+	return ignores_code_range(cpu, 0) &&
+	       (cpu->pmc[36] & BIT(0) || !(~cpu->pmc[32] & ANY_OPCODE));
 }
 
 static bool channel_enabled(const struct sim_cpu *cpu, unsigned int channel)
