@@ -212,7 +212,7 @@ struct perfmon_context {
 	struct perfmon_stats stats;
 	struct perfmon_buffer buffer;
 	struct perfmon_self *self;	/* output only, like the buffer */
-	u32 self_seq;
+	u32 self_seq, snapshot_seq;
 
 	/* Fixed by CREATE, which publishes the model last */
 	const struct perfmon_model *model;

@@ -56,6 +56,7 @@ static const struct command commands[] = {
 	[NR(SET_INFO)] = { perfmon_sets_info, OF(set_info), COPY_BOTH | VECTOR },
 	[NR(STATUS)] = { perfmon_status, OF(status), COPY_OUT },
 	[NR(REG_INFO)] = { perfmon_model_reg_info, OF(reg_info), COPY_BOTH | VECTOR },
+	[NR(SNAPSHOT)] = { perfmon_snapshot, 0, UNLOCKED },
 };
 
 static int bad_address(struct perfmon_request *req, const void __user *args)
@@ -141,7 +142,7 @@ static noinline int any_command(struct perfmon_context *ctx, unsigned int cmd,
 	return ret;
 }
 
-/* The same as any_command() would do, for a third of what its two copies cost */
+/* What any_command() would do, without copying what need not be copied */
 static noinline int quick_read(struct perfmon_context *ctx, struct perfmon_request *req,
 			       struct perfmon_reading __user *args)
 {
@@ -188,6 +189,8 @@ static __always_inline int dispatch(struct perfmon_context *ctx, unsigned int cm
 		return quick_read(ctx, req, args);
 
 	if (!req->flags && !req->count) {
+		if (cmd == PERFMON_IOC_SNAPSHOT)
+			return perfmon_snapshot(ctx, req);
 		if (cmd == PERFMON_IOC_START)
 			return perfmon_start(ctx, req);
 		if (cmd == PERFMON_IOC_STOP)

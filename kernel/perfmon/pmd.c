@@ -201,6 +201,16 @@ static noinline bool read_any(struct perfmon_context *ctx, struct perfmon_readin
 	return true;
 }
 
+static __always_inline void refresh(struct perfmon_context *ctx)
+{
+	if (perfmon_engine_runs(ctx))
+		ctx->engine->sync(ctx);
+	if (ctx->set->config->clocked)
+		perfmon_account(ctx);
+	if (unlikely(ctx->wrapped))
+		perfmon_serve(ctx);
+}
+
 static __always_inline int read_pmds(struct perfmon_context *ctx, void *arg)
 {
 	struct perfmon_request *req = arg;
@@ -209,13 +219,7 @@ static __always_inline int read_pmds(struct perfmon_context *ctx, void *arg)
 	const struct perfmon_set *set;
 	u64 plain;
 
-	if (perfmon_engine_runs(ctx))
-		ctx->engine->sync(ctx);
-	if (ctx->set->config->clocked)
-		perfmon_account(ctx);
-	if (unlikely(ctx->wrapped))
-		perfmon_serve(ctx);
-
+	refresh(ctx);
 	set = ctx->set;
 	plain = plain_pmds(set);
 	for (; reading < end; reading++) {
@@ -239,4 +243,35 @@ static __always_inline int read_pmds(struct perfmon_context *ctx, void *arg)
 int perfmon_read_pmds(struct perfmon_context *ctx, struct perfmon_request *req)
 {
 	return perfmon_run_hot(ctx, read_pmds, req, &req->err);
+}
+
+static __always_inline int take_snapshot(struct perfmon_context *ctx, void *err)
+{
+	struct perfmon_self *self = READ_ONCE(ctx->self);
+	const struct perfmon_set *set;
+	unsigned int num;
+	u64 plain;
+
+	if (!self)
+		return perfmon_fail(err, PERFMON_E_NOT_MAPPED);
+	refresh(ctx);
+	set = ctx->set;
+	plain = plain_pmds(set);
+
+	WRITE_ONCE(self->snapshot.seq, ++ctx->snapshot_seq);
+	/* These two pair with the reader's, as in a seqcount. */
+	smp_wmb();
+	self->snapshot.set = set->id;
+	self->snapshot.pmds = plain;
+	perfmon_for_each_reg(num, plain)
+		self->snapshot.values[num] = set->pmds[num].value;
+	/* See above. */
+	smp_wmb();
+	WRITE_ONCE(self->snapshot.seq, ++ctx->snapshot_seq);
+	return 0;
+}
+
+int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_request *req)
+{
+	return perfmon_run_hot(ctx, take_snapshot, &req->err, &req->err);
 }

@@ -28,6 +28,7 @@ static const char *const commands[] = {
 	[NR(SET_INFO)] = "SET_INFO",
 	[NR(STATUS)] = "STATUS",
 	[NR(REG_INFO)] = "REG_INFO",
+	[NR(SNAPSHOT)] = "SNAPSHOT",
 };
 
 static const char *const fields[PERFMON_NR_FIELDS] = {
@@ -126,6 +127,7 @@ static const char *const rules[PERFMON_NR_REASONS] = {
 		"a breakpoint needs a user address, aligned to a length of 1, 2, 4 or 8 bytes",
 	[PERFMON_E_TOO_MANY_EVENTS] = "a context may have at most %u distinct events",
 	[PERFMON_E_KERNEL_SUPPORT] = "the kernel lacks a hook that this needs; its log says which",
+	[PERFMON_E_NOT_MAPPED] = "the page at PERFMON_MMAP_SELF must be mapped first",
 };
 
 struct sentence {

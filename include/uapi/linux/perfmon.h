@@ -90,6 +90,7 @@ enum perfmon_reason {
 	PERFMON_E_BREAKPOINT,		/* EINVAL: not an aligned user address and length */
 	PERFMON_E_TOO_MANY_EVENTS,	/* ENOSPC: value = the limit on distinct events */
 	PERFMON_E_KERNEL_SUPPORT,	/* EOPNOTSUPP: the kernel lacks a hook; see its log */
+	PERFMON_E_NOT_MAPPED,		/* EINVAL: SNAPSHOT needs the page at PERFMON_MMAP_SELF */
 
 	PERFMON_NR_REASONS		/* grows; not part of the ABI */
 };
@@ -167,6 +168,7 @@ struct perfmon_call {
 #define PERFMON_IOC_SET_INFO	PERFMON_IOC(15)	/* perfmon_set_info[] */
 #define PERFMON_IOC_STATUS	PERFMON_IOC(16)	/* one perfmon_status */
 #define PERFMON_IOC_REG_INFO	PERFMON_IOC(17)	/* perfmon_reg_info[] */
+#define PERFMON_IOC_SNAPSHOT	PERFMON_IOC(18)	/* none; see struct perfmon_snapshot */
 
 enum perfmon_engine_id {
 	PERFMON_ENGINE_DIRECT = 1,
@@ -521,10 +523,25 @@ struct perfmon_linear_entry {
 };
 
 /*
+ * SNAPSHOT reads the active set into the mapped page, which is cheaper than a
+ * copy to user memory. Any thread may use it. Load seq before and after the
+ * values, with read barriers between, and try again if it is odd or changed.
+ * "pmds" leaves out counters that READ_PMDS would flag, and all other PMDs.
+ */
+struct perfmon_snapshot {
+	__u32 seq;
+	__u16 set;
+	__u16 reserved0;
+	__u64 pmds;
+	__u64 reserved[6];
+	__u64 values[PERFMON_MAX_REGS];
+};
+
+/*
  * The page at PERFMON_MMAP_SELF, for reading with no system call. Only the
  * monitored thread may use it, and only for the PMDs in "live": the value of
  * PMD n is base[n] plus the hardware register. Read seq before and after, and
- * try again if it changed. For any other PMD or set, use READ_PMDS.
+ * try again if it changed. For any other PMD or set, use an ioctl.
  */
 struct perfmon_self {
 	__u32 seq;
@@ -533,6 +550,7 @@ struct perfmon_self {
 	__u64 live;
 	__u64 reserved[6];
 	__u64 base[PERFMON_MAX_REGS];
+	struct perfmon_snapshot snapshot;
 };
 
 /*
