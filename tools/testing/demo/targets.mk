@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+
+.PHONY: demo
+
+demo: ## count and profile real programs on an emulated POWER9
+	@tools/testing/demo/run
