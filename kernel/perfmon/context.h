@@ -98,7 +98,7 @@ struct perfmon_set {
 	u64 runs;
 	u64 active_ns;
 	u64 timeout_ns;
-	u64 deadline_ns;		/* the active_ns at which time is up */
+	u64 deadline_ns;		/* the active_ns from which it may be switched */
 	u16 id;
 	u16 flags;
 	bool ran;
@@ -197,11 +197,13 @@ struct perfmon_context {
 	u64 timer_wanted;		/* in local_clock() time; 0 if not armed */
 	u64 timer_due;			/* the same, but no sooner than is safe */
 	u64 throttled_until;		/* 0 if not throttled */
+	u64 shortest_turn_ns;		/* see perfmon_set_switch_if_due() */
 	pid_t pid, tid;			/* of the thread, in pid_ns */
 	enum perfmon_end end;
 	bool attached;			/* the target is claimed and has not gone */
 	bool observed;			/* the engine wants observe() */
 	bool timed;			/* there is a deadline, or the timer is armed */
+	bool turn_over;			/* by overflow, but the switch has to wait */
 	bool switch_due;
 	bool start_on_exec;
 	bool blocking;			/* PERFMON_CTX_BLOCK, until the monitor dies */

@@ -8,6 +8,8 @@
 #include "overflow.h"
 #include "timer.h"
 
+#define MOST_ROUNDS	2
+
 struct gated_call {
 	struct perfmon_context *ctx;
 	perfmon_gated_fn fn;
@@ -34,17 +36,18 @@ static bool has_overflow(const struct perfmon_context *ctx)
 bool perfmon_gate_leave_slow(struct perfmon_context *ctx)
 {
 	const struct perfmon_trap *trap = ctx->trap;
-	unsigned int interrupts = 0;
+	unsigned int rounds = 0;
 	bool wake = false;
 
 	for (;;) {
-		if (unlikely(atomic_read(&ctx->gate) & PERFMON_GATE_PENDING)) {
+		if (unlikely((atomic_read(&ctx->gate) & PERFMON_GATE_PENDING) || has_overflow(ctx))) {
 			atomic_andnot(PERFMON_GATE_PENDING, &ctx->gate);
-			/* They come faster than they are served; this loop must end. */
-			if (++interrupts > 1)
+			/*
+			 * They come faster than they are served. A throttle ends
+			 * this loop, as it stops interrupts and set switches.
+			 */
+			if (++rounds > MOST_ROUNDS)
 				perfmon_throttle(ctx);
-			perfmon_serve(ctx);
-		} else if (unlikely(has_overflow(ctx))) {
 			perfmon_serve(ctx);
 		} else {
 			wake |= ctx->wake_after_trap;

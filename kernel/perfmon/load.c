@@ -112,6 +112,8 @@ void perfmon_detach(struct perfmon_context *ctx, enum perfmon_end end)
 	ctx->owed_resets = 0;
 	ctx->observed = false;
 	ctx->start_on_exec = false;
+	ctx->turn_over = false;
+	ctx->shortest_turn_ns = 0;
 	WRITE_ONCE(ctx->switch_due, false);
 	WRITE_ONCE(ctx->must_block, false);
 

@@ -125,12 +125,12 @@ static void record(struct perfmon_context *ctx, unsigned int num, const struct p
 		ctx->stats.lost++;
 }
 
-static bool must_mask(const struct perfmon_context *ctx, u64 wrapped, bool switches)
+static bool must_mask(const struct perfmon_context *ctx, u64 wrapped)
 {
 	switch (ctx->buffer.format) {
 	case PERFMON_FORMAT_NONE:
 		return (wrapped & ctx->set->notify) ||
-		       (ctx->dialect == PERFMON_DIALECT_V28 && !switches);
+		       (ctx->dialect == PERFMON_DIALECT_V28 && !ctx->turn_over);
 	case PERFMON_FORMAT_RING:
 		return false;	/* resets first; see handle_overflow() */
 	default:
@@ -154,13 +154,11 @@ static void mask(struct perfmon_context *ctx, u64 wrapped, bool notify,
 	}
 }
 
-/* Returns whether the overflow ends the set's turn. */
-static bool handle_overflow(struct perfmon_context *ctx)
+static void handle_overflow(struct perfmon_context *ctx)
 {
 	struct perfmon_set *set = ctx->set;
 	u64 wrapped = ctx->wrapped, resets = wrapped;
 	struct perfmon_site site;
-	bool switches = false;
 	unsigned int num;
 
 	ctx->wrapped = 0;
@@ -174,17 +172,18 @@ static bool handle_overflow(struct perfmon_context *ctx)
 		resets |= pmd->reset_pmds;
 		if (ctx->buffer.memory)
 			record(ctx, num, &site);
-		if (unlikely(pmd->switch_left) && (set->flags & PERFMON_SET_SWITCH_OVERFLOW))
-			switches |= !--pmd->switch_left;
+		if (unlikely(pmd->switch_left) && (set->flags & PERFMON_SET_SWITCH_OVERFLOW) &&
+		    !--pmd->switch_left)
+			perfmon_set_end_turn(ctx);
 	}
 	trace_perfmon_overflow(ctx, wrapped);
 
-	if (must_mask(ctx, wrapped, switches)) {
+	if (must_mask(ctx, wrapped)) {
 		if (ctx->buffer.memory)
 			perfmon_linear_filled(&ctx->buffer);
 		ctx->owed_resets = resets;
 		mask(ctx, wrapped, wrapped & set->notify, &site);
-		return switches;
+		return;
 	}
 
 	short_reset(ctx, wrapped, resets);
@@ -193,13 +192,13 @@ static bool handle_overflow(struct perfmon_context *ctx)
 		if (ctx->blocking && perfmon_ring_is_full(&ctx->buffer))
 			mask(ctx, wrapped, true, &site);
 	}
-	return switches;
 }
 
 /* Act on whatever the counters and the clock now say. */
 void perfmon_serve(struct perfmon_context *ctx)
 {
-	bool switches = false;
+	bool limited = ctx->trap && ctx->trap->limited;
+	u64 began = limited ? perfmon_interrupt_begins() : 0;
 
 	perfmon_assert_gate(ctx);
 
@@ -208,19 +207,19 @@ void perfmon_serve(struct perfmon_context *ctx)
 
 	perfmon_pause(ctx);
 	if (ctx->wrapped && !(ctx->holds & PERFMON_HOLD_MASKED))
-		switches = handle_overflow(ctx);
+		handle_overflow(ctx);
 
 	if (unlikely(ctx->timed)) {
 		if (ctx->throttled_until && ctx->since >= ctx->throttled_until)
 			ctx->throttled_until = 0;
-		switches |= !ctx->throttled_until && perfmon_set_timed_out(ctx->set);
+		if (!ctx->throttled_until && perfmon_set_is_ending(ctx) &&
+		    ctx->set->active_ns >= ctx->set->deadline_ns)
+			perfmon_set_switch(ctx);
 	}
-	if (unlikely(switches) && !ctx->switch_due)
-		perfmon_set_switch(ctx);
 
 	/* A masked context cannot storm: each interrupt takes a restart. */
-	if (ctx->trap && ctx->trap->limited && !(ctx->holds & PERFMON_HOLD_MASKED))
-		perfmon_count_interrupt(ctx);
+	if (limited && !(ctx->holds & PERFMON_HOLD_MASKED))
+		perfmon_count_interrupt(ctx, began);
 	perfmon_resume(ctx);
 }
 

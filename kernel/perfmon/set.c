@@ -239,7 +239,7 @@ static int gather_info(struct perfmon_context *ctx, void *arg)
 			.flags = set->flags,
 			.runs = set->runs,
 			.active_ns = set->active_ns,
-			.timeout_left_ns = set->deadline_ns - min(set->deadline_ns, set->active_ns),
+			.timeout_left_ns = set->timeout_ns ? perfmon_set_time_left(set) : 0,
 			.overflowed_pmds = set->overflowed,
 			.clock_pmds = set->config->stand_ins,
 			.stalled_pmds = set->stalled,

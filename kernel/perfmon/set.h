@@ -20,12 +20,19 @@ int perfmon_sets_info(struct perfmon_context *ctx, struct perfmon_request *req);
 
 /* Under the gate */
 void perfmon_set_enter(struct perfmon_context *ctx, struct perfmon_set *set);
+void perfmon_set_end_turn(struct perfmon_context *ctx);
 void perfmon_set_switch(struct perfmon_context *ctx);
 void perfmon_set_renew_timeout(struct perfmon_context *ctx);
 
-static inline bool perfmon_set_timed_out(const struct perfmon_set *set)
+/* Whether the active set is to be switched at its deadline */
+static inline bool perfmon_set_is_ending(const struct perfmon_context *ctx)
 {
-	return (set->flags & PERFMON_SET_SWITCH_TIME) && set->active_ns >= set->deadline_ns;
+	return ((ctx->set->flags & PERFMON_SET_SWITCH_TIME) || ctx->turn_over) && !ctx->switch_due;
+}
+
+static inline u64 perfmon_set_time_left(const struct perfmon_set *set)
+{
+	return set->deadline_ns - min(set->deadline_ns, set->active_ns);
 }
 
 /* Under either */

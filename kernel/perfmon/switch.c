@@ -2,6 +2,8 @@
 /*
  * Taking turns: how one set hands over to the next.
  */
+#include <linux/sched/clock.h>
+
 #include "defer.h"
 #include "hold.h"
 #include "overflow.h"
@@ -10,16 +12,36 @@
 
 /* A shorter turn would be mostly the switch itself. */
 #define MIN_TIMEOUT_NS	(100 * NSEC_PER_USEC)
+#define LONGEST_FLOOR_NS (PERFMON_THROTTLE_WINDOW_MS * NSEC_PER_MSEC)
 
 void perfmon_set_renew_timeout(struct perfmon_context *ctx)
 {
 	struct perfmon_set *set = ctx->set;
+	u64 turn = READ_ONCE(ctx->shortest_turn_ns);
 
-	if (!(set->flags & PERFMON_SET_SWITCH_TIME))
-		return;
-	if (set->timeout_ns < MIN_TIMEOUT_NS)
+	if (set->flags & PERFMON_SET_SWITCH_TIME) {
+		turn = clamp_t(u64, set->timeout_ns, max_t(u64, turn, MIN_TIMEOUT_NS), S64_MAX);
+		if (turn > set->timeout_ns)
+			ctx->stats.throttles++;
+	}
+	set->deadline_ns = set->active_ns + turn;
+}
+
+/* A counter has overflowed switch_count times. perfmon_serve() does the rest. */
+void perfmon_set_end_turn(struct perfmon_context *ctx)
+{
+	struct perfmon_set *set = ctx->set;
+
+	if (!perfmon_minds_time(ctx))
+		perfmon_account(ctx);
+	ctx->turn_over = true;
+	ctx->timed = true;
+
+	/* An event of the thread's own doing shows that it gets on with its work. */
+	if (ctx->holds || (ctx->trap && !ctx->trap->limited))
+		set->deadline_ns = set->active_ns;
+	else if (perfmon_set_time_left(set))
 		ctx->stats.throttles++;
-	set->deadline_ns = set->active_ns + clamp_t(u64, set->timeout_ns, MIN_TIMEOUT_NS, S64_MAX);
 }
 
 /* Make @set the active one. Counting is held. */
@@ -35,6 +57,7 @@ void perfmon_set_enter(struct perfmon_context *ctx, struct perfmon_set *set)
 	set->wrapped = 0;
 	WRITE_ONCE(ctx->set, set);
 	WRITE_ONCE(ctx->switch_due, false);
+	ctx->turn_over = false;
 	ctx->timed = true;
 
 	set->runs++;
@@ -80,11 +103,21 @@ void perfmon_set_select(struct perfmon_context *ctx, struct perfmon_set *set)
 	perfmon_change(ctx, set->config, switch_to_set, set);
 }
 
+/*
+ * A thread does this on its way to user level, and would never get there if
+ * each turn were over first. So a turn lasts several times as long as a switch.
+ */
 void perfmon_set_switch_if_due(struct perfmon_context *ctx)
 {
+	u64 began = local_clock(), turn;
+
 	lockdep_assert_held(&ctx->mutex);
 
-	if (READ_ONCE(ctx->switch_due) && !(READ_ONCE(ctx->holds) & PERFMON_HOLD_MASKED) &&
-	    ctx->engine->exchange)
-		perfmon_set_select(ctx, ctx->set->next);
+	if (!READ_ONCE(ctx->switch_due) || (READ_ONCE(ctx->holds) & PERFMON_HOLD_MASKED) ||
+	    !ctx->engine->exchange)
+		return;
+	perfmon_set_select(ctx, ctx->set->next);
+
+	turn = ctx->task == current ? PERFMON_COST_FACTOR * (local_clock() - began) : 0;
+	WRITE_ONCE(ctx->shortest_turn_ns, clamp_t(s64, turn, MIN_TIMEOUT_NS, LONGEST_FLOOR_NS));
 }

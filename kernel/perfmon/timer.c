@@ -10,6 +10,7 @@
 
 #include "defer.h"
 #include "gate.h"
+#include "set.h"
 #include "timer.h"
 
 #define TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
@@ -18,14 +19,9 @@
 #define MAX_GAP_NS	(500 * NSEC_PER_USEC)
 #define NEVER		BIT_ULL(60)
 
-struct interrupt_budget {
-	u64 window_start;
-	unsigned int left;
-};
-
 unsigned int perfmon_max_interrupt_rate = 100000;
 
-static DEFINE_PER_CPU(struct interrupt_budget, budgets);
+DEFINE_PER_CPU(struct perfmon_budget, perfmon_budgets);
 
 static void throttle_until(struct perfmon_context *ctx, u64 end)
 {
@@ -44,24 +40,27 @@ void perfmon_throttle(struct perfmon_context *ctx)
 	throttle_until(ctx, local_clock() + WINDOW_NS);
 }
 
-/* The budget is the CPU's, so that many contexts cannot add up to a storm. */
-void perfmon_count_interrupt(struct perfmon_context *ctx)
+/*
+ * This CPU's budget is spent. A slow machine could spend all its time on
+ * interrupts and stay below the rate, so their cost limits the next budget too.
+ */
+void perfmon_renew_budget(struct perfmon_context *ctx, u64 began)
 {
-	struct interrupt_budget *budget = this_cpu_ptr(&budgets);
-	u64 now;
+	struct perfmon_budget *budget = this_cpu_ptr(&perfmon_budgets);
+	u64 now = local_clock();
+	u32 cost = clamp_t(s64, now - began, 1, WINDOW_NS / PERFMON_COST_FACTOR), affordable;
 
-	if (likely(budget->left)) {
-		budget->left--;
-		return;
-	}
-
-	now = local_clock();
 	if (now - budget->window_start < WINDOW_NS) {
 		throttle_until(ctx, budget->window_start + WINDOW_NS);
 		return;
 	}
+
+	/* One slow interrupt may be chance. */
+	affordable = WINDOW_NS / PERFMON_COST_FACTOR / min(cost, budget->last_cost_ns ?: cost);
+	budget->last_cost_ns = cost;
 	budget->window_start = now;
-	budget->left = READ_ONCE(perfmon_max_interrupt_rate) / PERFMON_MIN_INTERRUPT_RATE - 1;
+	budget->left = min_t(u32, READ_ONCE(perfmon_max_interrupt_rate) / PERFMON_MIN_INTERRUPT_RATE,
+			     affordable) - 1;
 }
 
 /* Nanoseconds from ctx->since to the next deadline */
@@ -74,8 +73,8 @@ static u64 time_left(const struct perfmon_context *ctx)
 	if (ctx->throttled_until)
 		return clamp_t(s64, ctx->throttled_until - ctx->since, 0, WINDOW_NS);
 
-	if ((set->flags & PERFMON_SET_SWITCH_TIME) && !ctx->switch_due)
-		left = set->deadline_ns - min(set->deadline_ns, set->active_ns);
+	if (perfmon_set_is_ending(ctx))
+		left = perfmon_set_time_left(set);
 	perfmon_for_each_reg(num, set->config->clocked)
 		left = min(left, -set->pmds[num].value ?: NEVER);
 	return min(left, NEVER);
