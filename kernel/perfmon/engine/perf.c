@@ -114,10 +114,16 @@ static __always_inline void arm(struct perfmon_context *ctx,
 				const struct perfmon_perf_counter *counter,
 				const struct perfmon_pmd_state *pmd)
 {
-	if (counter->hardware)
+	local64_t *period_left = &counter->event->hw.period_left;
+	s64 left;
+
+	if (counter->hardware) {
 		arm_hardware(ctx, counter->event, counter->num);
-	else
-		local64_set(&counter->event->hw.period_left, -events_left(counter->event, pmd));
+		return;
+	}
+	left = events_left(counter->event, pmd);
+	if (!counter->follower || left < -local64_read(period_left))
+		local64_set(period_left, -left);
 }
 
 static void perf_start(struct perfmon_context *ctx)
@@ -216,6 +222,9 @@ void perfmon_perf_overflow(struct perf_event *event, struct perf_sample_data *da
 	/* perf_event's throttle would stop the count. Ours stands in for it. */
 	if (event->hw.interrupts != PERF_THROTTLED)
 		event->hw.interrupts = 0;
+	/* If we interrupted the gate's holder, let it run until it arms the event again. */
+	if (trap.limited)
+		event->hw.sample_period = PERFMON_PERF_IDLE_PERIOD;
 
 	local_irq_save(flags);
 	perfmon_trap(event->overflow_handler_context, &trap);

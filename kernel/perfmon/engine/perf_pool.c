@@ -4,7 +4,9 @@
  * sleeps. Sets that give a counter the same event share one perf event, and
  * only the active set's events are enabled.
  */
+#include <linux/cred.h>
 #include <linux/hw_breakpoint.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "perf_pool.h"
@@ -24,6 +26,28 @@ static bool is_clock(const struct perfmon_event *spec)
 {
 	return spec->type == PERF_TYPE_SOFTWARE &&
 	       (spec->config == PERF_COUNT_SW_CPU_CLOCK || spec->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static bool is_hardware(const struct perfmon_event *spec)
+{
+	return spec->type != PERF_TYPE_SOFTWARE && spec->type != PERF_TYPE_BREAKPOINT;
+}
+
+/* perf_event wants CAP_PERFMON for a whole CPU, where sys_group has satisfied us. */
+static struct perf_event *create_on_cpu(struct perfmon_context *ctx, struct perf_event_attr *attr)
+{
+	struct cred *raised = prepare_kernel_cred(&init_task);
+	struct perf_event *event;
+	const struct cred *own;
+
+	if (!raised)
+		return ERR_PTR(-ENOMEM);
+	own = override_creds(raised);
+	event = perf_event_create_kernel_counter(attr, ctx->target_cpu, NULL,
+						 perfmon_perf_overflow, ctx);
+	revert_creds(own);
+	put_cred(raised);
+	return event;
 }
 
 static struct perf_event *create_event(struct perfmon_context *ctx,
@@ -54,8 +78,9 @@ static struct perf_event *create_event(struct perfmon_context *ctx,
 		attr.config = spec->config;
 		attr.config1 = spec->config1;
 	}
-	return perf_event_create_kernel_counter(&attr, ctx->task ? -1 : ctx->target_cpu, ctx->task,
-						perfmon_perf_overflow, ctx);
+	if (!ctx->task)
+		return create_on_cpu(ctx, &attr);
+	return perf_event_create_kernel_counter(&attr, -1, ctx->task, perfmon_perf_overflow, ctx);
 }
 
 static int explain(const struct perfmon_event *spec, long error, struct perfmon_error *err)
@@ -87,7 +112,13 @@ static void put_pooled(struct perfmon_pooled *pooled)
 	kfree(pooled);
 }
 
-/* Leaves *@result NULL if the machine has no PMU and the clock can stand in. */
+/*
+ * Leaves *@result NULL if the machine has no PMU and the clock can stand in.
+ *
+ * The kernel advances its own events one after another, so twins would not
+ * overflow together, and the later would miss what masked the earlier. Counters
+ * therefore share such an event.
+ */
 static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 		      const struct perfmon_event *spec, bool enabled,
 		      struct perfmon_pooled **result, struct perfmon_error *err)
@@ -97,7 +128,8 @@ static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 	unsigned int nr = 0;
 
 	list_for_each_entry(pooled, &ctx->engine_list, entry) {
-		if (pooled->num == num && !memcmp(&pooled->spec, spec, sizeof(*spec))) {
+		if ((pooled->num == num || !is_hardware(spec)) &&
+		    !memcmp(&pooled->spec, spec, sizeof(*spec))) {
 			pooled->users++;
 			*result = pooled;
 			return 0;
@@ -124,13 +156,22 @@ static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 	return 0;
 }
 
+static bool uses(const struct perfmon_perf_binding *binding, const struct perf_event *event)
+{
+	const struct perfmon_perf_counter *counter;
+
+	perfmon_for_each_counter(counter, binding)
+		if (counter->event == event)
+			return true;
+	return false;
+}
+
 static int bind_counter(struct perfmon_context *ctx, struct perfmon_config *config,
 			unsigned int num, bool active, struct perfmon_error *err)
 {
 	struct perfmon_perf_binding *binding = config->engine_data;
 	struct perfmon_pooled *pooled = NULL;
 	struct perfmon_event spec = {};
-	bool hardware;
 	int ret;
 
 	ret = ctx->model->event(ctx->model, config, num, &spec, err);
@@ -147,14 +188,15 @@ static int bind_counter(struct perfmon_context *ctx, struct perfmon_config *conf
 		return 0;
 	}
 
-	hardware = spec.type != PERF_TYPE_SOFTWARE && spec.type != PERF_TYPE_BREAKPOINT;
-	binding->hardware |= hardware;
-	binding->counters[binding->nr++] = (struct perfmon_perf_counter) {
+	binding->hardware |= is_hardware(&spec);
+	binding->counters[binding->nr] = (struct perfmon_perf_counter) {
 		.event = pooled->event,
 		.pooled = pooled,
 		.num = num,
-		.hardware = hardware,
+		.hardware = is_hardware(&spec),
+		.follower = uses(binding, pooled->event),
 	};
+	binding->nr++;
 	if (pooled->event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT)
 		config->mute |= BIT_ULL(num);
 
@@ -206,16 +248,6 @@ void perfmon_perf_unbind(struct perfmon_context *ctx, struct perfmon_config *con
 		put_pooled(counter->pooled);
 	kfree(binding);
 	config->engine_data = NULL;
-}
-
-static bool uses(const struct perfmon_perf_binding *binding, const struct perf_event *event)
-{
-	const struct perfmon_perf_counter *counter;
-
-	perfmon_for_each_counter(counter, binding)
-		if (counter->event == event)
-			return true;
-	return false;
 }
 
 /* Disabling comes first, to free the hardware. Enabling also revives a stalled event. */

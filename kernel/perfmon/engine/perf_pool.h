@@ -14,6 +14,7 @@ struct perfmon_perf_counter {
 	struct perfmon_pooled *pooled;
 	unsigned int num;
 	bool hardware;		/* as opposed to counted by the kernel */
+	bool follower;		/* an earlier counter has the same event */
 };
 
 /* A bound config's engine_data. Counters that the clock serves are not here. */
