@@ -2,6 +2,8 @@
 #
 # The front door; see "make help". The kernel's build system reads Kbuild instead.
 
+include tools/config.mk
+
 MAKEFLAGS += --no-print-directory
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)
@@ -28,4 +30,5 @@ clean: ## remove all that was built, except the cache
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9_-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
+include packaging/targets.mk
 -include $(wildcard tools/testing/*/targets.mk tools/testing/sim/*/targets.mk)
