@@ -16,7 +16,7 @@ int main(int argc, char **argv)
 		;
 	end = clock() + atol(argv[1]) * (CLOCKS_PER_SEC / 1000);
 	while (clock() < end)
-		for (int i = 0; i < 1000000; i++)
+		for (int i = 0; i < 100000; i++)
 			__asm__ __volatile__("");
 	return 0;
 }

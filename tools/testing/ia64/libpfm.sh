@@ -45,11 +45,21 @@ change_constants()
 	for example in notify_self{,2,3,_fork}; do
 		edit "examples/$example.c" '\(define SMPL_PERIOD\).*' '\1 10000000UL'
 	done
-	edit examples/multiplex.c '"CPU_CYCLES"' '"CPU_OP_CYCLES_ALL"'
+	edit examples/mont_rr.c '\(define TEST_DATA_COUNT\).*' '\1 1'
 	edit examples/mont_rr.c '\(define N_LOOP\).*' '\1 10000UL'
 	edit examples/mont_dear.c '\(define SMPL_PERIOD\).*' '\1 (1)'
 	edit examples/mont_dear.c 'buf_size = getpagesize()' 'buf_size = 1024'
 	edit examples/mont_dear.c 'do_test(100000)' 'do_test(64000 * 1024)'
+}
+
+port_examples()
+{
+	# ia64 passes the siginfo to every handler; x86 only to those that ask.
+	edit examples/notify_self2.c 'act.sa_handler =' 'act.sa_flags = SA_SIGINFO; &'
+	edit examples/notify_self2.c 'struct siginfo' siginfo_t
+	# This one was written for Itanium 2 alone.
+	edit examples/multiplex.c PFMLIB_ITANIUM2_PMU PFMLIB_MONTECITO_PMU
+	edit examples/multiplex.c '"CPU_CYCLES"' '"CPU_OP_CYCLES_ALL"'
 }
 
 build_ia64_examples()
@@ -66,7 +76,7 @@ build_ia64_examples()
 	sed -i 's/__ia64__/TARGET_IA64/; s/__x86_64__/TARGET_X86_64/' include/perfmon/*.h lib/*.[ch]
 	replace_ia64_instructions
 	change_constants
-	edit examples/notify_self2.c 'struct siginfo' siginfo_t
+	port_examples
 
 	"${cc[@]}" -c lib/pfmlib_{common,priv,os_linux,os_linux_v2,os_linux_v3}.c \
 		lib/pfmlib_{gen_ia64,itanium,itanium2,montecito}.c

@@ -23,9 +23,10 @@ TEST_F(ranges, loads_and_stores_of_one_word)
 	restrict_data(fd, words, sizeof(words[0]));
 	load_and_start(fd, SELF);
 	for (int i = 0; i < 300; i++) {
-		words[0] = words[1] = i;
+		words[1] = i;
 		if (i % 3 == 0)
 			(void)words[0];
+		words[0] = i;
 	}
 	EXPECT_IS(pm_value(fd, 4), 300);
 	EXPECT_IS(pm_value(fd, 5), 100);

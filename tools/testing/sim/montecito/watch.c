@@ -4,9 +4,9 @@
  * first words of the data ranges. They are borrowed from perf only while the
  * driver holds the debug registers.
  *
- * x86 cannot watch for loads alone, or say where an access began. But QEMU
- * reports only the first watchpoint that an access hits, so their order tells:
- * stores to the word, then any access to its first byte, then to the rest.
+ * x86 cannot watch for loads alone, or say where an access began. The first
+ * watchpoint that an access hits tells, since they are in this order: stores
+ * to the word, any access to its first byte, any access to the word.
  */
 #include <linux/cpu.h>
 #include <linux/hw_breakpoint.h>
@@ -23,6 +23,7 @@ struct aim {
 
 struct watchpoints {
 	bool borrowed;
+	struct irq_work hit;		/* pending until the debug trap is over */
 	struct perf_event *events[HBP_NUM];
 	struct aim aims[HBP_NUM];	/* a spare one watches for stores to address 0 */
 };
@@ -31,10 +32,16 @@ static DEFINE_PER_CPU(struct watchpoints, watchpoints);
 static DEFINE_MUTEX(borrow_lock);
 static unsigned int borrowers;
 
+static void trap_is_over(struct irq_work *work)
+{
+}
+
 static void on_access(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
 	const struct aim *aim = event->overflow_handler_context;
 
+	if (!irq_work_queue(this_cpu_ptr(&watchpoints.hit)))
+		return;
 	sim_retire(&(struct sim_instruction){
 		.action = SIM_WATCHED_ACCESS,
 		.regs = regs,
@@ -133,6 +140,7 @@ void ia64_hw_put_debug_regs(void)
 		for (i = 0; i < HBP_NUM; i++)
 			if (watch->events[i])
 				perf_event_release_kernel(watch->events[i]);
+		irq_work_sync(&watch->hit);
 		memset(watch, 0, sizeof(*watch));
 	}
 out:
@@ -146,6 +154,9 @@ static int borrow(unsigned int cpu)
 	struct perf_event *event;
 	unsigned int i;
 
+	if (watch->borrowed)
+		return 0;
+	watch->hit = IRQ_WORK_INIT_HARD(trap_is_over);
 	hw_breakpoint_init(&attr);
 	attr.bp_type = HW_BREAKPOINT_W;
 	attr.bp_len = WORD;
