@@ -3,6 +3,8 @@
 obj-m := perfmon.o
 
 ccflags-y := -I$(src)/include/uapi -I$(src)/kernel/perfmon
+# Every instruction here is counted with the user's program. The tracepoints stay.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # One directory under arch/ adds the host's models. Without one, generic serves.
 perfmon-arch := $(if $(filter montecito,$(PERFMON_SIM)),ia64,$(SRCARCH))

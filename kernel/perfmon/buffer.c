@@ -10,6 +10,7 @@
 
 #include "hold.h"
 #include "kcompat.h"
+#include "ring.h"
 
 #define SELF_PGOFF	(PERFMON_MMAP_SELF >> PAGE_SHIFT)
 

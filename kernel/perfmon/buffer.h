@@ -61,7 +61,7 @@ static inline bool perfmon_buffer_is_linear(const struct perfmon_buffer *buffer)
 	return buffer->format == PERFMON_FORMAT_V20 || buffer->format == PERFMON_FORMAT_V28;
 }
 
-/* linear.c. The record functions return false if the sample found no room. */
+/* linear.c. Recording returns false if the sample found no room. */
 u32 perfmon_linear_margin(enum perfmon_format format, const struct perfmon_model *model);
 void perfmon_linear_init(struct perfmon_buffer *buffer, const struct perfmon_model *model,
 			 u32 flags);
@@ -74,32 +74,6 @@ u64 perfmon_linear_capacity(const struct perfmon_buffer *buffer, u64 pmds);
 static inline bool perfmon_linear_is_full(const struct perfmon_buffer *buffer)
 {
 	return buffer->size - buffer->offset < buffer->margin;
-}
-
-/* ring.c */
-u32 perfmon_ring_min_data(const struct perfmon_model *model);
-void perfmon_ring_init(struct perfmon_buffer *buffer, u32 watermark);
-void perfmon_ring_reserve(struct perfmon_context *ctx, const struct perfmon_set *set);
-bool perfmon_ring_record(struct perfmon_context *ctx, unsigned int num,
-			 const struct perfmon_site *site);
-void perfmon_ring_publish(struct perfmon_context *ctx);
-int perfmon_ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_error *err);
-u64 perfmon_ring_capacity(const struct perfmon_buffer *buffer, u64 pmds);
-
-static inline u32 perfmon_ring_unread(const struct perfmon_buffer *buffer)
-{
-	return buffer->ring.head - buffer->ring.tail;
-}
-
-static inline u32 perfmon_ring_room(const struct perfmon_buffer *buffer)
-{
-	return buffer->ring.end - PERFMON_HEADER_SIZE - perfmon_ring_unread(buffer);
-}
-
-/* An empty ring is never full, or a tiny one would wait for a reader for ever. */
-static inline bool perfmon_ring_is_full(const struct perfmon_buffer *buffer)
-{
-	return perfmon_ring_room(buffer) < buffer->margin && perfmon_ring_unread(buffer);
 }
 
 #endif

@@ -51,6 +51,7 @@
  * @kernel_pmcs: the PMCs that watch more than the user level
  * @written: the PMCs that the user has written
  * @clocked: counters that the core advances with time, at the engine's request
+ * @switched: likewise, with each of the thread's context switches
  * @stand_ins: those of @clocked that were asked to count cycles
  * @mute: counters that the engine found unable to interrupt
  * @engine_data: the engine's, between its bind() and unbind()
@@ -63,6 +64,7 @@ struct perfmon_config {
 	u64 kernel_pmcs;
 	u64 written;
 	u64 clocked;
+	u64 switched;
 	u64 stand_ins;
 	u64 mute;
 	void *engine_data;
@@ -92,6 +94,7 @@ struct perfmon_set {
 	u64 used;			/* PMDs that may be read */
 	u64 notify;
 	u64 randomised;
+	u64 plain_samplers;		/* see handle_plain_sample() */
 	u64 wrapped;			/* ctx->wrapped, while the set is not active */
 	u64 overflowed;
 	u64 stalled;
@@ -127,7 +130,7 @@ struct perfmon_trap {
  * @id: for users
  * @exclusive: one context at a time counts on a CPU
  * @reserve: a load begins; ctx->task or ctx->target_cpu names the target. Also
- *	sets ctx->engine_holds.
+ *	sets ctx->engine_holds and ctx->live.
  * @release: it is over, and every config is unbound
  * @bind: make @config ready to count. @active: it is the first to.
  * @unbind: undo that, if it was done
@@ -135,16 +138,13 @@ struct perfmon_trap {
  *	that has this needs to sleep for it.
  * @start: count on from the active set's values
  * @stop: bring the values up to date, and leave them alone from now on
- * @sync: bring the values up to date
- * @pause: as @sync, but the core will change values, then call @resume or @stop
- * @resume: count on; may also follow a @start
  * @observe: if ctx->observed, look at the state of the target, which is running
  *	here or nowhere
  * @set_started: optional. The user has started or stopped the context.
  * @attached: optional. The load is complete, or is about to end.
  *
- * Up to @exchange they sleep, under the mutex. The rest run under the gate, the
- * five from @start to @resume perhaps in an NMI.
+ * Up to @exchange they sleep, under the mutex. The rest run under the gate, and
+ * @start and @stop perhaps in an NMI.
  */
 struct perfmon_engine {
 	const char *name;
@@ -160,12 +160,24 @@ struct perfmon_engine {
 
 	void (*start)(struct perfmon_context *ctx);
 	void (*stop)(struct perfmon_context *ctx);
-	void (*sync)(struct perfmon_context *ctx);
-	void (*pause)(struct perfmon_context *ctx);
-	void (*resume)(struct perfmon_context *ctx);
 	void (*observe)(struct perfmon_context *ctx);
 	void (*set_started)(struct perfmon_context *ctx, bool started);
 	void (*attached)(struct perfmon_context *ctx, bool attached);
+};
+
+/**
+ * struct perfmon_live_ops - what the core asks of an engine that has started
+ * @sync: bring the values up to date
+ * @pause: likewise, but the core will change values, then resume or stop
+ * @resume: count on; may also follow a start
+ *
+ * Under the gate, perhaps in an NMI. Every read and every sample calls them, so
+ * they are chosen for each load and may lead straight to a driver.
+ */
+struct perfmon_live_ops {
+	void (*sync)(struct perfmon_context *ctx);
+	void (*pause)(struct perfmon_context *ctx);
+	void (*resume)(struct perfmon_context *ctx);
 };
 
 struct perfmon_stats {
@@ -193,7 +205,6 @@ struct perfmon_context {
 	u64 wrapped;			/* counters whose overflow is still to handle */
 	u64 owed_resets;		/* PMDs that the restart reloads */
 	u64 since;			/* time is accounted up to here */
-	u64 hardware_mask;		/* the direct engine's */
 	u64 timer_wanted;		/* in local_clock() time; 0 if not armed */
 	u64 timer_due;			/* the same, but no sooner than is safe */
 	u64 throttled_until;		/* 0 if not throttled */
@@ -231,6 +242,8 @@ struct perfmon_context {
 	struct task_struct *task;	/* NULL if system-wide */
 	int target_cpu;
 	u32 engine_holds;		/* those that stop the engine */
+	struct perfmon_live_ops live;
+	u64 hardware_mask;		/* the direct engine's */
 	struct perfmon_claim *claim;	/* the thread's entry in thread.c */
 	struct pid *loader;		/* the process that loaded it */
 	bool self_monitoring;

@@ -6,6 +6,7 @@
 #include "defer.h"
 #include "hold.h"
 #include "overflow.h"
+#include "ring.h"
 #include "set.h"
 
 static __always_inline int may_start(struct perfmon_context *ctx, void *err)
@@ -30,14 +31,18 @@ static __always_inline int start(struct perfmon_context *ctx, void *err)
 	return 0;
 }
 
-static int start_set(struct perfmon_context *ctx, const struct perfmon_start *args,
-		     struct perfmon_error *err)
+int perfmon_start(struct perfmon_context *ctx, struct perfmon_error *err)
 {
+	return perfmon_run_hot(ctx, start, err, err);
+}
+
+int perfmon_start_set(struct perfmon_context *ctx, struct perfmon_request *req)
+{
+	const struct perfmon_start *args = req->args;
+	struct perfmon_error *err = &req->err;
 	struct perfmon_set *set;
 	int ret;
 
-	if (!ctx->model)
-		return perfmon_fail(err, PERFMON_E_NOT_CREATED);
 	ret = perfmon_check_reserved(args->reserved, err) ?: perfmon_run(ctx, may_start, err);
 	if (ret)
 		return ret;
@@ -50,20 +55,6 @@ static int start_set(struct perfmon_context *ctx, const struct perfmon_start *ar
 	return perfmon_run(ctx, start, err);
 }
 
-int perfmon_start(struct perfmon_context *ctx, struct perfmon_request *req)
-{
-	int ret;
-
-	if (likely(!req->count))
-		return perfmon_run_hot(ctx, start, &req->err, &req->err);
-
-	if (mutex_lock_killable(&ctx->mutex))
-		return perfmon_fail(&req->err, PERFMON_E_INTERRUPTED);
-	ret = start_set(ctx, req->args, &req->err);
-	mutex_unlock(&ctx->mutex);
-	return ret;
-}
-
 static __always_inline int stop(struct perfmon_context *ctx, void *err)
 {
 	if (ctx->holds & PERFMON_HOLD_UNLOADED)
@@ -72,12 +63,12 @@ static __always_inline int stop(struct perfmon_context *ctx, void *err)
 	return 0;
 }
 
-int perfmon_stop(struct perfmon_context *ctx, struct perfmon_request *req)
+int perfmon_stop(struct perfmon_context *ctx, struct perfmon_error *err)
 {
-	return perfmon_run_hot(ctx, stop, &req->err, &req->err);
+	return perfmon_run_hot(ctx, stop, err, err);
 }
 
-static int restart(struct perfmon_context *ctx, void *err)
+static __always_inline int restart(struct perfmon_context *ctx, void *err)
 {
 	bool linear = perfmon_buffer_is_linear(&ctx->buffer);
 	bool masked = ctx->holds & PERFMON_HOLD_MASKED;
@@ -94,9 +85,9 @@ static int restart(struct perfmon_context *ctx, void *err)
 	return 0;
 }
 
-int perfmon_restart(struct perfmon_context *ctx, struct perfmon_request *req)
+int perfmon_restart(struct perfmon_context *ctx, struct perfmon_error *err)
 {
-	int ret = perfmon_run_hot(ctx, restart, &req->err, &req->err);
+	int ret = perfmon_run_hot(ctx, restart, err, err);
 
 	if (!ret)
 		perfmon_unblock(ctx);

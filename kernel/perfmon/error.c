@@ -3,7 +3,6 @@
  * Refusals: every one has a reason, and every reason has one errno.
  */
 #include <linux/errno.h>
-#include <linux/string.h>
 
 #include "error.h"
 
@@ -59,6 +58,8 @@ static int errno_of(enum perfmon_reason reason)
 int perfmon_refuse(struct perfmon_error *err, enum perfmon_reason reason,
 		   enum perfmon_field field, u64 value)
 {
+	if (!err)
+		return errno_of(reason);
 	*err = (struct perfmon_error) {
 		.reason = reason,
 		.field = field,
@@ -67,25 +68,4 @@ int perfmon_refuse(struct perfmon_error *err, enum perfmon_reason reason,
 		.value = value,
 	};
 	return errno_of(reason);
-}
-
-int perfmon_check_flags(u64 flags, u64 known, struct perfmon_error *err)
-{
-	if (flags & ~known)
-		return perfmon_refuse(err, PERFMON_E_UNKNOWN_FLAG, PERFMON_F_FLAGS, flags & ~known);
-	return 0;
-}
-
-int perfmon_check_exclusive(u64 flags, u64 pair, struct perfmon_error *err)
-{
-	if ((flags & pair) == pair)
-		return perfmon_refuse(err, PERFMON_E_FLAG_CONFLICT, PERFMON_F_FLAGS, pair);
-	return 0;
-}
-
-int perfmon_check_zero(const void *reserved, size_t size, struct perfmon_error *err)
-{
-	if (memchr_inv(reserved, 0, size))
-		return perfmon_refuse(err, PERFMON_E_RESERVED, PERFMON_F_RESERVED, 0);
-	return 0;
 }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The ways through a context's gate: for commands, and for interrupts.
+ * How commands get through a context's gate, and how anyone leaves it.
  */
-#include <linux/hardirq.h>
-
 #include "gate.h"
 #include "overflow.h"
 #include "timer.h"
@@ -58,41 +56,6 @@ bool perfmon_gate_leave_slow(struct perfmon_context *ctx)
 			ctx->trap = trap;
 		}
 	}
-}
-
-/* An interrupt never waits: it enters, or leaves word for the holder. */
-static bool enter_or_post(struct perfmon_context *ctx)
-{
-	int here = PERFMON_GATE_OPEN(smp_processor_id());
-	int old = atomic_read(&ctx->gate), new;
-
-	do {
-		int open = old & ~(PERFMON_GATE_HELD | PERFMON_GATE_PENDING);
-
-		/* A straggler: the thread has moved, and took its counts along. */
-		if (open != here && open != PERFMON_GATE_OPEN(-1))
-			return false;
-		new = old | (old & PERFMON_GATE_HELD ? PERFMON_GATE_PENDING : PERFMON_GATE_HELD);
-	} while (!atomic_try_cmpxchg_acquire(&ctx->gate, &old, new));
-
-	if (old & PERFMON_GATE_HELD)
-		return false;
-	spin_acquire(&ctx->dep_map, 0, 1, _THIS_IP_);
-	return true;
-}
-
-/*
- * Look at the counters and the clock, from any context that has interrupts off.
- * @trap is NULL if no event is the cause.
- */
-void perfmon_trap(struct perfmon_context *ctx, const struct perfmon_trap *trap)
-{
-	if (!enter_or_post(ctx))
-		return;
-	ctx->trap = trap;
-	perfmon_serve(ctx);
-	if (perfmon_gate_leave_slow(ctx))
-		perfmon_notify_deliver(ctx);
 }
 
 static void try_call(void *info)

@@ -52,6 +52,27 @@ static __always_inline void perfmon_gate_enter(struct perfmon_context *ctx, int 
 		cpu_relax();
 }
 
+/* An interrupt never waits: it enters, or leaves word for the holder. */
+static __always_inline bool perfmon_gate_enter_or_post(struct perfmon_context *ctx)
+{
+	int here = PERFMON_GATE_OPEN(smp_processor_id());
+	int old = atomic_read(&ctx->gate), new;
+
+	do {
+		int open = old & ~(PERFMON_GATE_HELD | PERFMON_GATE_PENDING);
+
+		/* A straggler: the thread has moved, and took its counts along. */
+		if (open != here && open != PERFMON_GATE_OPEN(-1))
+			return false;
+		new = old | (old & PERFMON_GATE_HELD ? PERFMON_GATE_PENDING : PERFMON_GATE_HELD);
+	} while (!atomic_try_cmpxchg_acquire(&ctx->gate, &old, new));
+
+	if (old & PERFMON_GATE_HELD)
+		return false;
+	spin_acquire(&ctx->dep_map, 0, 1, _THIS_IP_);
+	return true;
+}
+
 /* The holder may have changed ctx->cpu; the gate follows it here. */
 static __always_inline bool perfmon_gate_try_leave(struct perfmon_context *ctx)
 {

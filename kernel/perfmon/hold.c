@@ -12,8 +12,7 @@ struct change {
 	void *arg;
 };
 
-/* Book the time since the last call. Returns how much of it was active. */
-u64 perfmon_account(struct perfmon_context *ctx)
+static __always_inline u64 account(struct perfmon_context *ctx)
 {
 	struct perfmon_set *set = ctx->set;
 	u64 now = local_clock();
@@ -36,6 +35,12 @@ u64 perfmon_account(struct perfmon_context *ctx)
 	return passed;
 }
 
+/* Book the time since the last call. Returns how much of it was active. */
+u64 perfmon_account(struct perfmon_context *ctx)
+{
+	return account(ctx);
+}
+
 /* The engine stops first and starts last, to count as little of this as it can. */
 void perfmon_set_holds(struct perfmon_context *ctx, u32 holds)
 {
@@ -47,7 +52,7 @@ void perfmon_set_holds(struct perfmon_context *ctx, u32 holds)
 	if (ran && !runs)
 		ctx->engine->stop(ctx);
 	if (!(old & ~PERFMON_HOLD_DISPLACED) || !(holds & ~PERFMON_HOLD_DISPLACED))
-		perfmon_account(ctx);
+		account(ctx);
 	WRITE_ONCE(ctx->holds, holds);
 	if (ctx->timed)
 		perfmon_timer_update(ctx);
@@ -55,17 +60,6 @@ void perfmon_set_holds(struct perfmon_context *ctx, u32 holds)
 		ctx->set->ran = true;
 		ctx->engine->start(ctx);
 	}
-}
-
-void perfmon_set_started(struct perfmon_context *ctx, bool started)
-{
-	ctx->start_on_exec = false;
-	if (ctx->user_control)
-		ctx->engine->set_started(ctx, started);
-	if (started)
-		perfmon_unhold(ctx, PERFMON_HOLD_STOPPED);
-	else
-		perfmon_hold(ctx, PERFMON_HOLD_STOPPED);
 }
 
 static int begin_change(struct perfmon_context *ctx, void *unused)

@@ -37,6 +37,9 @@ struct command {
 #define NR(name) _IOC_NR(PERFMON_IOC_##name)
 #define OF(type) sizeof(struct perfmon_##type)
 
+/* With no element, these go to run_bare(). */
+#define BARE_COMMANDS (BIT(NR(START)) | BIT(NR(STOP)) | BIT(NR(RESTART)) | BIT(NR(SNAPSHOT)))
+
 static const struct command commands[] = {
 	[NR(FEATURES)] = { perfmon_model_features, OF(features), COPY_BOTH | UNCREATED },
 	[NR(CREATE)] = { perfmon_context_create, OF(create), COPY_BOTH | UNCREATED | COMMITS },
@@ -47,16 +50,16 @@ static const struct command commands[] = {
 	[NR(WRITE_DBRS)] = { perfmon_write_dbrs, OF(pmc), COPY_IN | VECTOR | DRY_RUN },
 	[NR(LOAD)] = { perfmon_load, OF(load), COPY_IN },
 	[NR(UNLOAD)] = { perfmon_unload },
-	[NR(START)] = { perfmon_start, OF(start), COPY_IN | OPTIONAL | UNLOCKED },
-	[NR(STOP)] = { perfmon_stop, 0, UNLOCKED },
-	[NR(RESTART)] = { perfmon_restart, 0, UNLOCKED },
+	[NR(START)] = { perfmon_start_set, OF(start), COPY_IN | OPTIONAL },
+	[NR(STOP)] = {},
+	[NR(RESTART)] = {},
 	[NR(CONSUME)] = { perfmon_consume, OF(consume), COPY_IN | UNLOCKED },
 	[NR(CREATE_SETS)] = { perfmon_sets_create, OF(set_desc), COPY_IN | VECTOR },
 	[NR(DELETE_SETS)] = { perfmon_sets_delete, OF(set_desc), COPY_IN | VECTOR },
 	[NR(SET_INFO)] = { perfmon_sets_info, OF(set_info), COPY_BOTH | VECTOR },
 	[NR(STATUS)] = { perfmon_status, OF(status), COPY_OUT },
 	[NR(REG_INFO)] = { perfmon_model_reg_info, OF(reg_info), COPY_BOTH | VECTOR },
-	[NR(SNAPSHOT)] = { perfmon_snapshot, 0, UNLOCKED },
+	[NR(SNAPSHOT)] = {},
 };
 
 static int bad_address(struct perfmon_request *req, const void __user *args)
@@ -77,6 +80,22 @@ static int check_call(const struct command *command, struct perfmon_request *req
 	}
 	return perfmon_check_flags(req->flags, command->flags & DRY_RUN ? PERFMON_CALL_DRY_RUN : 0,
 				   &req->err);
+}
+
+/* The commands that cost little more than the system call. */
+static __always_inline int run_bare(struct perfmon_context *ctx, unsigned int nr,
+				    struct perfmon_error *err)
+{
+	switch (nr) {
+	case NR(START):
+		return perfmon_start(ctx, err);
+	case NR(STOP):
+		return perfmon_stop(ctx, err);
+	case NR(RESTART):
+		return perfmon_restart(ctx, err);
+	default:
+		return perfmon_snapshot(ctx, err);
+	}
 }
 
 static int run_command(struct perfmon_context *ctx, const struct command *command,
@@ -115,18 +134,20 @@ static int copy_and_run(struct perfmon_context *ctx, const struct command *comma
 	return ret;
 }
 
-static noinline int any_command(struct perfmon_context *ctx, unsigned int cmd,
+static noinline int any_command(struct perfmon_context *ctx, unsigned int nr,
 				struct perfmon_request *req, void __user *args)
 {
 	const struct command *command;
-	u64 small[ON_STACK / sizeof(u64)];
+	u64 small[ON_STACK / sizeof(u64)] __uninitialized;	/* filled whole before use */
 	size_t size;
 	int ret;
 
-	command = &commands[array_index_nospec(_IOC_NR(cmd), ARRAY_SIZE(commands))];
+	command = &commands[array_index_nospec(nr, ARRAY_SIZE(commands))];
 	ret = check_call(command, req);
 	if (ret)
 		return ret;
+	if (!req->count && (BARE_COMMANDS >> nr & 1))
+		return run_bare(ctx, nr, &req->err);
 
 	size = array_index_nospec(req->count, PERFMON_MAX_VECTOR + 1) * (size_t)command->size;
 	if (size <= sizeof(small)) {
@@ -182,34 +203,12 @@ write_fault:
 	return bad_address(req, args);
 }
 
-static __always_inline int dispatch(struct perfmon_context *ctx, unsigned int cmd,
-				    struct perfmon_request *req, void __user *args)
+static noinline int run_call(struct perfmon_context *ctx, unsigned int nr,
+			     struct perfmon_call __user *call)
 {
-	if (cmd == PERFMON_IOC_READ_PMDS && !req->flags && req->count <= ON_STACK / OF(reading))
-		return quick_read(ctx, req, args);
-
-	if (!req->flags && !req->count) {
-		if (cmd == PERFMON_IOC_SNAPSHOT)
-			return perfmon_snapshot(ctx, req);
-		if (cmd == PERFMON_IOC_START)
-			return perfmon_start(ctx, req);
-		if (cmd == PERFMON_IOC_STOP)
-			return perfmon_stop(ctx, req);
-		if (cmd == PERFMON_IOC_RESTART)
-			return perfmon_restart(ctx, req);
-	}
-	return any_command(ctx, cmd, req, args);
-}
-
-long perfmon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
-{
-	struct perfmon_call __user *call = (struct perfmon_call __user *)arg;
 	struct perfmon_request req = {};
 	u64 args = 0;
 	int ret;
-
-	if (cmd - PERFMON_IOC(0) >= ARRAY_SIZE(commands))
-		return -ENOTTY;
 
 	if (call) {
 		if (!user_read_access_begin(call, sizeof(*call)))
@@ -220,7 +219,10 @@ long perfmon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		user_read_access_end();
 	}
 
-	ret = dispatch(file->private_data, cmd, &req, u64_to_user_ptr(args));
+	if (nr == NR(READ_PMDS) && !req.flags && req.count <= ON_STACK / OF(reading))
+		ret = quick_read(ctx, &req, u64_to_user_ptr(args));
+	else
+		ret = any_command(ctx, nr, &req, u64_to_user_ptr(args));
 	if (unlikely(ret) && call && copy_to_user(&call->error, &req.err, sizeof(req.err)))
 		return -EFAULT;
 	return ret;
@@ -228,4 +230,15 @@ long perfmon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 fault:
 	user_read_access_end();
 	return -EFAULT;
+}
+
+long perfmon_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	unsigned int nr = cmd - PERFMON_IOC(0);
+
+	if (nr >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	if (!arg && (BARE_COMMANDS >> nr & 1))
+		return run_bare(file->private_data, nr, NULL);
+	return run_call(file->private_data, nr, (struct perfmon_call __user *)arg);
 }

@@ -138,7 +138,6 @@ static int detach_for_unload(struct perfmon_context *ctx, void *unused)
 int perfmon_unload(struct perfmon_context *ctx, struct perfmon_request *req)
 {
 	struct perfmon_set *set;
-	unsigned long id;
 
 	lockdep_assert_held(&ctx->mutex);
 
@@ -150,7 +149,7 @@ int perfmon_unload(struct perfmon_context *ctx, struct perfmon_request *req)
 	perfmon_unblock(ctx);
 
 	if (ctx->reserved) {
-		xa_for_each(&ctx->sets, id, set) {
+		perfmon_for_each_set(set, ctx->set) {
 			ctx->engine->unbind(ctx, set->config);
 			set->wrapped = 0;
 		}
@@ -177,10 +176,9 @@ void perfmon_release_if_detached(struct perfmon_context *ctx)
 static int check_levels(struct perfmon_context *ctx, bool *show_kernel, struct perfmon_error *err)
 {
 	struct perfmon_set *set;
-	unsigned long id;
 	int ret;
 
-	xa_for_each(&ctx->sets, id, set) {
+	perfmon_for_each_set(set, ctx->set) {
 		if (!set->config->kernel_pmcs)
 			continue;
 		ret = perfmon_may_watch_kernel(err);
@@ -216,7 +214,7 @@ static int claim_target(struct perfmon_context *ctx, int target, struct perfmon_
 static int bind_sets(struct perfmon_context *ctx, struct perfmon_set *first,
 		     struct perfmon_error *err)
 {
-	struct perfmon_set *set = first;
+	struct perfmon_set *set;
 	int ret;
 
 	ret = ctx->engine->reserve(ctx, err);
@@ -224,11 +222,11 @@ static int bind_sets(struct perfmon_context *ctx, struct perfmon_set *first,
 		return ret;
 	ctx->reserved = true;
 
-	perfmon_sets_link(ctx);
-	do {
+	perfmon_for_each_set(set, first) {
 		ret = perfmon_config_bind(ctx, set, set->config, set == first, err);
-		set = set->next;
-	} while (!ret && set != first);
+		if (ret)
+			break;
+	}
 	return ret;
 }
 
@@ -281,6 +279,7 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 	if (!how.set)
 		return perfmon_no_set(err, args->set);
 
+	perfmon_sets_link(ctx);
 	ret = check_levels(ctx, &how.show_kernel, err) ?:
 	      claim_target(ctx, args->target, err) ?:
 	      bind_sets(ctx, how.set, err);

@@ -21,6 +21,10 @@ void perfmon_model_register(struct perfmon_model *model)
 		if (model->pmcs[num].name)
 			model->all_pmcs |= BIT_ULL(num);
 
+	for (num = 0; num < model->nr_pmcs; num++)
+		if (model->pmcs[num].initial || model->pmcs[num].system_wide)
+			model->preset_pmcs |= BIT_ULL(num);
+
 	for (num = 0; num < model->nr_pmds; num++) {
 		const struct perfmon_pmd_desc *pmd = &model->pmds[num];
 

@@ -104,6 +104,7 @@ struct perfmon_model {
 	/* private: filled in by perfmon_model_register() */
 	struct list_head node;
 	u64 all_pmcs;
+	u64 preset_pmcs;	/* that may not start as 0 */
 	u64 all_pmds;
 	u64 counter_pmds;
 	u64 read_only_pmds;

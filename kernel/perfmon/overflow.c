@@ -13,6 +13,7 @@
 #include "defer.h"
 #include "hold.h"
 #include "overflow.h"
+#include "ring.h"
 #include "set.h"
 #include "trace.h"
 
@@ -111,15 +112,9 @@ static void locate(const struct perfmon_context *ctx, struct perfmon_site *site)
 	}
 }
 
-static void record(struct perfmon_context *ctx, unsigned int num, const struct perfmon_site *site)
+static __always_inline void tally(struct perfmon_context *ctx, bool stored)
 {
-	bool stored;
-
-	if (ctx->buffer.format == PERFMON_FORMAT_RING)
-		stored = perfmon_ring_record(ctx, num, site);
-	else
-		stored = perfmon_linear_record(ctx, num, site);
-	if (stored)
+	if (likely(stored))
 		ctx->stats.samples++;
 	else
 		ctx->stats.lost++;
@@ -154,7 +149,7 @@ static void mask(struct perfmon_context *ctx, u64 wrapped, bool notify,
 	}
 }
 
-static void handle_overflow(struct perfmon_context *ctx)
+static noinline void handle_overflow(struct perfmon_context *ctx)
 {
 	struct perfmon_set *set = ctx->set;
 	u64 wrapped = ctx->wrapped, resets = wrapped;
@@ -170,8 +165,10 @@ static void handle_overflow(struct perfmon_context *ctx)
 
 		ctx->stats.overflows++;
 		resets |= pmd->reset_pmds;
-		if (ctx->buffer.memory)
-			record(ctx, num, &site);
+		if (ctx->buffer.format == PERFMON_FORMAT_RING)
+			tally(ctx, perfmon_ring_record(ctx, set, num, &site));
+		else if (ctx->buffer.memory)
+			tally(ctx, perfmon_linear_record(ctx, num, &site));
 		if (unlikely(pmd->switch_left) && (set->flags & PERFMON_SET_SWITCH_OVERFLOW) &&
 		    !--pmd->switch_left)
 			perfmon_set_end_turn(ctx);
@@ -194,10 +191,39 @@ static void handle_overflow(struct perfmon_context *ctx)
 	}
 }
 
-/* Act on whatever the counters and the clock now say. */
-void perfmon_serve(struct perfmon_context *ctx)
+/*
+ * A profile is nearly all one case: a single counter, at a thread's user level,
+ * that goes into a ring and reloads only itself. Returns false for any other.
+ */
+static __always_inline bool handle_plain_sample(struct perfmon_context *ctx,
+						const struct perfmon_trap *trap)
 {
-	bool limited = ctx->trap && ctx->trap->limited;
+	struct perfmon_set *set = ctx->set;
+	u64 wrapped = ctx->wrapped;
+	unsigned long num = __ffs64(wrapped);
+	struct perfmon_pmd_state *pmd = &set->pmds[num];
+	struct perfmon_site site;
+
+	if (wrapped != (set->plain_samplers & BIT_ULL(num)) || pmd->value >= -pmd->short_reset ||
+	    !trap || !trap->user || trap->ip >= TASK_SIZE_MAX)
+		return false;
+
+	ctx->wrapped = 0;
+	set->overflowed = wrapped;
+	ctx->stats.overflows++;
+	site = (struct perfmon_site) { .ip = trap->ip, .pid = ctx->pid, .tid = ctx->tid };
+	tally(ctx, perfmon_ring_record(ctx, set, num, &site));
+	trace_perfmon_overflow(ctx, wrapped);
+	pmd->last_reset = pmd->short_reset;
+	pmd->value += pmd->short_reset;
+	perfmon_ring_publish(ctx);
+	return true;
+}
+
+/* Act on whatever the counters and the clock now say. */
+static __always_inline void serve(struct perfmon_context *ctx, const struct perfmon_trap *trap)
+{
+	bool limited = trap && trap->limited;
 	u64 began = limited ? perfmon_interrupt_begins() : 0;
 
 	perfmon_assert_gate(ctx);
@@ -206,7 +232,7 @@ void perfmon_serve(struct perfmon_context *ctx)
 		return;
 
 	perfmon_pause(ctx);
-	if (ctx->wrapped && !(ctx->holds & PERFMON_HOLD_MASKED))
+	if (ctx->wrapped && !(ctx->holds & PERFMON_HOLD_MASKED) && !handle_plain_sample(ctx, trap))
 		handle_overflow(ctx);
 
 	if (unlikely(ctx->timed)) {
@@ -221,6 +247,30 @@ void perfmon_serve(struct perfmon_context *ctx)
 	if (limited && !(ctx->holds & PERFMON_HOLD_MASKED))
 		perfmon_count_interrupt(ctx, began);
 	perfmon_resume(ctx);
+}
+
+void perfmon_serve(struct perfmon_context *ctx)
+{
+	serve(ctx, ctx->trap);
+}
+
+/*
+ * Look at the counters and the clock, from any context that has interrupts off.
+ * @trap is NULL if no event is the cause.
+ */
+void perfmon_trap(struct perfmon_context *ctx, const struct perfmon_trap *trap)
+{
+	if (!perfmon_gate_enter_or_post(ctx))
+		return;
+	ctx->trap = trap;
+	serve(ctx, trap);
+
+	ctx->trap = NULL;
+	if (likely(!ctx->wrapped && !ctx->wake_after_trap && perfmon_gate_try_leave(ctx)))
+		return;
+	ctx->trap = trap;
+	if (perfmon_gate_leave_slow(ctx))
+		perfmon_notify_deliver(ctx);
 }
 
 void perfmon_unmask(struct perfmon_context *ctx)

@@ -8,6 +8,7 @@
 #include "hold.h"
 #include "overflow.h"
 #include "register.h"
+#include "ring.h"
 #include "set.h"
 
 #define ACTION_FLAGS	(PERFMON_PMD_NOTIFY | PERFMON_PMD_RANDOM)
@@ -90,12 +91,17 @@ static void store_values(struct perfmon_context *ctx, struct perfmon_set *set, u
 		ctx->owed_resets &= ~BIT_ULL(num);
 }
 
-static void store_actions(struct perfmon_set *set, unsigned int num, const struct perfmon_pmd *pmd)
+static void store_actions(struct perfmon_context *ctx, struct perfmon_set *set, unsigned int num,
+			  const struct perfmon_pmd *pmd)
 {
 	struct perfmon_pmd_state *state = &set->pmds[num];
 
 	assign_reg(&set->notify, num, pmd->flags & PERFMON_PMD_NOTIFY);
 	assign_reg(&set->randomised, num, pmd->flags & PERFMON_PMD_RANDOM);
+	assign_reg(&set->plain_samplers, num,
+		   ctx->buffer.format == PERFMON_FORMAT_RING &&
+		   !(ctx->flags & (PERFMON_CTX_BLOCK | PERFMON_CTX_SYSTEM_WIDE)) &&
+		   !(pmd->flags & PERFMON_PMD_RANDOM) && !pmd->reset_pmds && !pmd->switch_count);
 	state->smpl_pmds = pmd->smpl_pmds;
 	state->reset_pmds = pmd->reset_pmds;
 	state->event_id = pmd->event_id;
@@ -119,7 +125,7 @@ static int store_pmds(struct perfmon_context *ctx, void *arg)
 		if (!(pmd->flags & PERFMON_PMD_KEEP_VALUES))
 			store_values(ctx, set, num, pmd);
 		if (!(pmd->flags & PERFMON_PMD_KEEP_ACTIONS))
-			store_actions(set, num, pmd);
+			store_actions(ctx, set, num, pmd);
 		if (ctx->buffer.format == PERFMON_FORMAT_RING)
 			perfmon_ring_reserve(ctx, set);
 	}
@@ -204,7 +210,7 @@ static noinline bool read_any(struct perfmon_context *ctx, struct perfmon_readin
 static __always_inline void refresh(struct perfmon_context *ctx)
 {
 	if (perfmon_engine_runs(ctx))
-		ctx->engine->sync(ctx);
+		ctx->live.sync(ctx);
 	if (ctx->set->config->clocked)
 		perfmon_account(ctx);
 	if (unlikely(ctx->wrapped))
@@ -271,7 +277,7 @@ static __always_inline int take_snapshot(struct perfmon_context *ctx, void *err)
 	return 0;
 }
 
-int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_request *req)
+int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_error *err)
 {
-	return perfmon_run_hot(ctx, take_snapshot, &req->err, &req->err);
+	return perfmon_run_hot(ctx, take_snapshot, err, err);
 }

@@ -14,7 +14,7 @@ int perfmon_config_bind(struct perfmon_context *ctx, const struct perfmon_set *s
 /* pmd.c. Reading takes the mutex itself, if it has to. */
 int perfmon_write_pmds(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_read_pmds(struct perfmon_context *ctx, struct perfmon_request *req);
-int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_request *req);
+int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_error *err);
 
 /* Whether a counter set up like this is meant to overflow */
 static inline bool perfmon_wants_overflow(bool notify, u64 value, u64 short_reset)

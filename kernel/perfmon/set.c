@@ -36,8 +36,8 @@ static void reset_config(struct perfmon_context *ctx, const struct perfmon_model
 {
 	unsigned int num;
 
-	memset(config, 0, sizeof(*config));
-	for (num = 0; num < model->nr_pmcs; num++)
+	memset(config, 0, config_size(model));
+	perfmon_for_each_reg(num, model->preset_pmcs)
 		config->pmcs[num] = perfmon_pmc_forced(&model->pmcs[num], model->pmcs[num].initial,
 						       perfmon_is_system_wide(ctx));
 	config->counters = model->counters(model, config);
@@ -99,6 +99,10 @@ void perfmon_sets_link(struct perfmon_context *ctx)
 	struct perfmon_set *first = NULL, **link = &first, *set;
 	unsigned long id;
 
+	if (ctx->nr_sets == 1) {
+		ctx->set->next = ctx->set;
+		return;
+	}
 	xa_for_each(&ctx->sets, id, set) {
 		*link = set;
 		link = &set->next;

@@ -18,6 +18,10 @@ int perfmon_sets_create(struct perfmon_context *ctx, struct perfmon_request *req
 int perfmon_sets_delete(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_sets_info(struct perfmon_context *ctx, struct perfmon_request *req);
 
+/* Once they are linked: every set, in turn from @first */
+#define perfmon_for_each_set(set, first) \
+	for (set = (first); set; set = set->next == (first) ? NULL : set->next)
+
 /* Under the gate */
 void perfmon_set_enter(struct perfmon_context *ctx, struct perfmon_set *set);
 void perfmon_set_end_turn(struct perfmon_context *ctx);

@@ -6,6 +6,7 @@
 #include <linux/seq_file.h>
 
 #include "hold.h"
+#include "ring.h"
 #include "status.h"
 
 #define VISIBLE_HOLDS	(PERFMON_HOLD_UNLOADED | PERFMON_HOLD_STOPPED | PERFMON_HOLD_MASKED | \

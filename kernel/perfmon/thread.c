@@ -78,8 +78,13 @@ static noinline void move_in(struct perfmon_claim *claim)
 
 static noinline void move_out(struct perfmon_context *ctx)
 {
+	unsigned int num;
+
 	perfmon_gate_enter(ctx, smp_processor_id());
 	perfmon_observe(ctx);
+	if (!ctx->holds)
+		perfmon_for_each_reg(num, ctx->set->config->switched)
+			perfmon_pmd_add(ctx, &ctx->set->pmds[num], num, 1);
 	perfmon_hold(ctx, PERFMON_HOLD_AWAY);
 	WRITE_ONCE(ctx->cpu, -1);
 	__this_cpu_write(perfmon_residents.thread, NULL);

@@ -4,7 +4,6 @@
  * registers; any hold, a context switch included, takes it out again.
  */
 #include <linux/moduleparam.h>
-#include <linux/ptrace.h>
 
 #include "../hold.h"
 #include "direct.h"
@@ -13,12 +12,50 @@ bool perfmon_direct_enabled = true;
 module_param_named(direct, perfmon_direct_enabled, bool, 0444);
 MODULE_PARM_DESC(direct, "Offer the direct engine, which shuts out perf_event while in use");
 
-/* The context whose set is in this CPU's registers */
-static DEFINE_PER_CPU(struct perfmon_context *, running);
+DEFINE_PER_CPU(struct perfmon_context *, perfmon_direct_running);
 
 /* A machine has one kind of PMU, and so one driver. */
 static DEFINE_MUTEX(reserve_lock);
 static unsigned int users;
+
+static void direct_start(struct perfmon_context *ctx)
+{
+	if (__this_cpu_read(perfmon_direct_running) == ctx)
+		return;
+	__this_cpu_write(perfmon_direct_running, ctx);
+	ctx->model->driver->start(ctx);
+}
+
+static void direct_stop(struct perfmon_context *ctx)
+{
+	struct perfmon_self *self = READ_ONCE(ctx->self);
+
+	if (__this_cpu_read(perfmon_direct_running) != ctx)
+		return;
+	__this_cpu_write(perfmon_direct_running, NULL);
+	if (self) {
+		self->live = 0;
+		self->seq = ++ctx->self_seq;
+	}
+	ctx->model->driver->stop(ctx);
+}
+
+/*
+ * The only reader is the thread that this interrupts, so a change of seq is all
+ * that it needs to see, and no barrier.
+ */
+void perfmon_direct_publish(struct perfmon_context *ctx, struct perfmon_self *self)
+{
+	const struct perfmon_set *set = ctx->set;
+	u64 live = ctx->task ? set->used & set->config->counters : 0;
+	unsigned int num;
+
+	perfmon_for_each_reg(num, live)
+		self->base[num] = set->pmds[num].value - set->pmds[num].seen;
+	self->set = set->id;
+	self->live = live;
+	self->seq = ++ctx->self_seq;
+}
 
 static int direct_reserve(struct perfmon_context *ctx, struct perfmon_error *err)
 {
@@ -36,6 +73,11 @@ static int direct_reserve(struct perfmon_context *ctx, struct perfmon_error *err
 			    ((ctx->flags & PERFMON_CTX_USER_CONTROL) ||
 			     (ctx->self_monitoring && ctx->dialect != PERFMON_DIALECT_NATIVE));
 	ctx->engine_holds = ctx->user_control ? ~PERFMON_HOLD_STOPPED : ~0;
+	ctx->hardware_mask = BIT_ULL(ctx->model->counter_width) - 1;
+	if (driver->reload)
+		ctx->live = (struct perfmon_live_ops) { driver->sync, driver->sync, driver->reload };
+	else
+		ctx->live = (struct perfmon_live_ops) { driver->sync, direct_stop, direct_start };
 	return ret;
 }
 
@@ -63,60 +105,6 @@ static void direct_unbind(struct perfmon_context *ctx, struct perfmon_config *co
 {
 }
 
-/*
- * The only reader is the thread that this interrupts, so a change of seq is all
- * that it needs to see, and no barrier.
- */
-static noinline void publish_self(struct perfmon_context *ctx, struct perfmon_self *self)
-{
-	const struct perfmon_set *set = ctx->set;
-	u64 live = set->used & set->config->counters;
-	unsigned int num;
-
-	if (!ctx->task || !ctx->model->driver->self_read)
-		return;
-	perfmon_for_each_reg(num, live)
-		self->base[num] = set->pmds[num].value - set->pmds[num].seen;
-	self->set = set->id;
-	self->live = live;
-	self->seq = ++ctx->self_seq;
-}
-
-static void direct_start(struct perfmon_context *ctx)
-{
-	const struct perfmon_model *model = ctx->model;
-	struct perfmon_self *self = READ_ONCE(ctx->self);
-
-	if (__this_cpu_read(running) == ctx)
-		return;
-	__this_cpu_write(running, ctx);
-
-	/* A throttled counter starts from 0, as far from an interrupt as it gets. */
-	ctx->hardware_mask = ctx->throttled_until ? 0 : BIT_ULL(model->counter_width) - 1;
-	model->driver->start(ctx);
-	if (self)
-		publish_self(ctx, self);
-}
-
-static void direct_stop(struct perfmon_context *ctx)
-{
-	struct perfmon_self *self = READ_ONCE(ctx->self);
-
-	if (__this_cpu_read(running) != ctx)
-		return;
-	ctx->model->driver->stop(ctx);
-	__this_cpu_write(running, NULL);
-	if (self) {
-		self->live = 0;
-		self->seq = ++ctx->self_seq;
-	}
-}
-
-static void direct_sync(struct perfmon_context *ctx)
-{
-	ctx->model->driver->sync(ctx);
-}
-
 static void direct_observe(struct perfmon_context *ctx)
 {
 	if (ctx->model->driver->started(ctx))
@@ -139,15 +127,6 @@ static void direct_attached(struct perfmon_context *ctx, bool attached)
 		driver->attached(ctx, attached);
 }
 
-void perfmon_direct_interrupt(struct pt_regs *regs, unsigned long ip)
-{
-	struct perfmon_context *ctx = __this_cpu_read(running);
-	struct perfmon_trap trap = { .ip = ip, .user = user_mode(regs), .limited = true };
-
-	if (ctx)
-		perfmon_trap(ctx, &trap);
-}
-
 const struct perfmon_engine perfmon_direct_engine = {
 	.name = "direct",
 	.id = PERFMON_ENGINE_DIRECT,
@@ -158,9 +137,6 @@ const struct perfmon_engine perfmon_direct_engine = {
 	.unbind = direct_unbind,
 	.start = direct_start,
 	.stop = direct_stop,
-	.sync = direct_sync,
-	.pause = direct_stop,
-	.resume = direct_start,
 	.observe = direct_observe,
 	.set_started = direct_set_started,
 	.attached = direct_attached,

@@ -235,6 +235,7 @@ static int perf_reserve(struct perfmon_context *ctx, struct perfmon_error *err)
 {
 	INIT_LIST_HEAD(&ctx->engine_list);
 	ctx->engine_holds = ~PERFMON_HOLD_AWAY;
+	ctx->live = (struct perfmon_live_ops) { perf_sync, perf_pause, perf_resume };
 	return 0;
 }
 
@@ -252,8 +253,5 @@ const struct perfmon_engine perfmon_perf_engine = {
 	.exchange = perfmon_perf_exchange,
 	.start = perf_start,
 	.stop = perf_stop,
-	.sync = perf_sync,
-	.pause = perf_pause,
-	.resume = perf_resume,
 	.observe = perf_observe,
 };

@@ -28,6 +28,11 @@ static bool is_clock(const struct perfmon_event *spec)
 	       (spec->config == PERF_COUNT_SW_CPU_CLOCK || spec->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+static bool is_switch(const struct perfmon_event *spec)
+{
+	return spec->type == PERF_TYPE_SOFTWARE && spec->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
 static bool is_hardware(const struct perfmon_event *spec)
 {
 	return spec->type != PERF_TYPE_SOFTWARE && spec->type != PERF_TYPE_BREAKPOINT;
@@ -175,12 +180,17 @@ static int bind_counter(struct perfmon_context *ctx, struct perfmon_config *conf
 	int ret;
 
 	ret = ctx->model->event(ctx->model, config, num, &spec, err);
-	if (!ret && !is_clock(&spec))
-		ret = get_pooled(ctx, num, &spec, active, &pooled, err);
 	if (ret)
 		return ret;
 
-	/* The core keeps the time anyway, and for less than a perf event would cost. */
+	/* The core sees a thread's switches and keeps the time anyway, and for less. */
+	if (is_switch(&spec) && ctx->task) {
+		config->switched |= BIT_ULL(num);
+		return 0;
+	}
+	ret = is_clock(&spec) ? 0 : get_pooled(ctx, num, &spec, active, &pooled, err);
+	if (ret)
+		return ret;
 	if (!pooled) {
 		config->clocked |= BIT_ULL(num);
 		if (spec.cycles)
@@ -221,6 +231,7 @@ int perfmon_perf_bind(struct perfmon_context *ctx, struct perfmon_config *config
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	config->engine_data = binding;
 	config->clocked = 0;
+	config->switched = 0;
 	config->stand_ins = 0;
 	config->mute = 0;
 

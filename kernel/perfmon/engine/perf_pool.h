@@ -17,7 +17,7 @@ struct perfmon_perf_counter {
 	bool follower;		/* an earlier counter has the same event */
 };
 
-/* A bound config's engine_data. Counters that the clock serves are not here. */
+/* A bound config's engine_data. Counters that the core serves are not here. */
 struct perfmon_perf_binding {
 	unsigned int nr;
 	bool hardware;		/* any of them */

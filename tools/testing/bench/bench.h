@@ -24,9 +24,10 @@
 struct event {
 	__u32 type;
 	__u64 config;
+	bool kernel;		/* as well as the user level */
 };
 
-extern struct event events[NR_EVENTS];
+extern const struct event *events;
 
 enum mode {
 	COUNT,		/* all the events */

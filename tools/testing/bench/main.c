@@ -9,20 +9,30 @@
 
 #include "bench.h"
 
-struct event events[NR_EVENTS] = {
-#if HAS_PMU
-	/* Cycles and instructions, twice, each on a counter of its own */
-	{ PERF_TYPE_RAW, 0x1001e },
-	{ PERF_TYPE_RAW, 0x20002 },
-	{ PERF_TYPE_RAW, 0x3001e },
-	{ PERF_TYPE_RAW, 0x40002 },
-#else
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES },
-	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
-#endif
+/* Cycles and instructions, twice, each on a counter of its own */
+static const struct event hardware_events[NR_EVENTS] = {
+	{ PERF_TYPE_RAW, 0x1001e, false },
+	{ PERF_TYPE_RAW, 0x20002, false },
+	{ PERF_TYPE_RAW, 0x3001e, false },
+	{ PERF_TYPE_RAW, 0x40002, false },
 };
+
+static const struct event software_events[NR_EVENTS] = {
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, true },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, true },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, true },
+};
+
+/* The module serves the last two of those itself. These take a perf event each. */
+static const struct event fault_events[NR_EVENTS] = {
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, true },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, false },
+	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, false },
+};
+
+const struct event *events = HAS_PMU ? hardware_events : software_events;
 
 /* Neither side may pay for hooks that the other has left behind. */
 static double alone(operation_fn *operation, const struct side *side)
@@ -63,6 +73,14 @@ int main(int argc, char **argv)
 	compare("notify", cost_of_notify, 0, 0);
 	compare("switch", cost_of_switch, bare_switch, 0);
 	compare("setup4", cost_of_setup, 0, 0);
+	if (!HAS_PMU) {
+		events = fault_events;
+		compare("read4-faults", cost_of_read, 0, empty_ioctl);
+		compare("start-stop4-faults", cost_of_start_stop, 0, 2 * empty_ioctl);
+		compare("switch-faults", cost_of_switch, bare_switch, 0);
+		compare("setup4-faults", cost_of_setup, 0, 0);
+		events = software_events;
+	}
 
 	if (argc < 2 || strcmp(argv[1], "quick"))
 		run_scale();

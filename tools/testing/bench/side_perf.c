@@ -22,8 +22,8 @@ static void open_group(struct counters *counters, const struct setup *setup)
 			.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 			.read_format = PERF_FORMAT_GROUP,
 			.disabled = !i,
-			.exclude_kernel = HAS_PMU,
-			.exclude_hv = HAS_PMU,
+			.exclude_kernel = !events[i].kernel,
+			.exclude_hv = !events[i].kernel,
 		};
 
 		counters->fd[i] = syscall(SYS_perf_event_open, &attr, setup->tid, -1,

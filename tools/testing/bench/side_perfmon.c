@@ -47,7 +47,8 @@ static void program(int fd, const struct setup *setup, __u16 set)
 			continue;
 		pmcs[nr_pmcs++] = (struct perfmon_pmc) {
 			PERFMON_GENERIC_CONTROL(i), set, 0,
-			PERFMON_GENERIC_SOFTWARE | PERFMON_GENERIC_USER | PERFMON_GENERIC_KERNEL
+			PERFMON_GENERIC_SOFTWARE | PERFMON_GENERIC_USER |
+			(events[i].kernel ? PERFMON_GENERIC_KERNEL : 0)
 		};
 		pmcs[nr_pmcs++] = (struct perfmon_pmc) {
 			PERFMON_GENERIC_CONFIG(i), set, 0, events[i].config
@@ -56,7 +57,9 @@ static void program(int fd, const struct setup *setup, __u16 set)
 	if (HAS_PMU)
 		pmcs[nr_pmcs++] = (struct perfmon_pmc) { MMCR1, set, 0, mmcr1 };
 	call(fd, PERFMON_IOC_WRITE_PMCS, pmcs, nr_pmcs);
-	call(fd, PERFMON_IOC_WRITE_PMDS, pmds, nr);
+	/* A counter that has an event counts from 0 without this. */
+	if (setup->period)
+		call(fd, PERFMON_IOC_WRITE_PMDS, pmds, nr);
 }
 
 static void open_context(struct counters *counters, const struct setup *setup)

@@ -28,8 +28,6 @@ NR > 1 {
 	if (($1, $2) in ratio_target) {
 		ratio = sprintf("%.3f", $3 / $4)
 		target = verdict(ratio_target[$1, $2], $3 / $4 <= ratio_target[$1, $2] + 0)
-	} else if ($2 == "read4-vector") {
-		ratio = sprintf("%.3f", $3 / $4)
 	} else if ($2 in below) {
 		target = verdict("under " below[$2], $3 < below[$2])
 	} else if (split($2, part, "/") == 2) {
@@ -41,6 +39,8 @@ NR > 1 {
 			target = verdict("flat", ratio + 0 <= 1.05)
 		}
 		small[$1, part[1], kind] = $3
+	} else {
+		ratio = sprintf("%.3f", $3 / $4)
 	}
 	printf row, $1, $2, $3, $4 ? $4 : "", $5 ? $5 : "", ratio, target
 }

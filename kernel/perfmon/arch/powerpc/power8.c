@@ -100,34 +100,57 @@ static __always_inline u64 load(struct perfmon_context *ctx, u64 used, unsigned 
 	return used & BIT_ULL(n) ? perfmon_direct_load(ctx, n) : 0;
 }
 
+/* Where Linux is the hypervisor, the kernel's level is that one. */
+static __always_inline bool kernel_is_hypervisor(void)
+{
+	return cpu_has_feature(CPU_FTR_HVMODE);
+}
+
+static __always_inline void load_and_unfreeze(struct perfmon_context *ctx)
+{
+	u64 mmcr0 = ctx->set->config->pmcs[PMC_MMCR0] & ~MMCR0_FC, used = ctx->set->used;
+
+	if (kernel_is_hypervisor())
+		mmcr0 = (mmcr0 & ~MMCR0_FCHV) | (mmcr0 & MMCR0_FCS ? MMCR0_FCHV : 0);
+
+	mtspr(SPRN_PMC1, load(ctx, used, 1));
+	mtspr(SPRN_PMC2, load(ctx, used, 2));
+	mtspr(SPRN_PMC3, load(ctx, used, 3));
+	mtspr(SPRN_PMC4, load(ctx, used, 4));
+	if (used & FIXED_PMDS) {
+		mtspr(SPRN_PMC5, load(ctx, used, 5));
+		mtspr(SPRN_PMC6, load(ctx, used, 6));
+	} else {
+		mmcr0 |= MMCR0_FC56;
+	}
+	mtspr(SPRN_MMCR0, mmcr0);
+	perfmon_direct_loaded(ctx);
+}
+
+static void power_reload(struct perfmon_context *ctx)
+{
+	load_and_unfreeze(ctx);
+}
+
 static void power_start(struct perfmon_context *ctx)
 {
 	const u64 *values = ctx->set->config->pmcs;
-	u64 mmcr0 = values[PMC_MMCR0] & ~MMCR0_FC, mmcr2 = values[PMC_MMCR2];
-	u64 used = ctx->set->used, mmcra = values[PMC_MMCRA];
+	u64 mmcr2 = values[PMC_MMCR2], mmcra = values[PMC_MMCRA];
 
-	/* Where Linux is the hypervisor, the kernel's level is that one. */
-	if (cpu_has_feature(CPU_FTR_HVMODE)) {
-		mmcr0 = (mmcr0 & ~MMCR0_FCHV) | (mmcr0 & MMCR0_FCS ? MMCR0_FCHV : 0);
+	if (kernel_is_hypervisor())
 		mmcr2 = (mmcr2 & ~MMCR2_HYPERVISOR) | (mmcr2 & MMCR2_KERNEL) >> 6;
-	}
 	if (cpu_has_feature(CPU_FTR_ARCH_31))
 		mmcra |= MMCRA_BHRB_DISABLE;
-	if (!(used & FIXED_PMDS))
-		mmcr0 |= MMCR0_FC56;
 
 	/* A hypervisor saves the PMU only for a guest that says it uses it. */
 	ppc_enable_pmcs();
 	mtspr(SPRN_MMCR1, values[PMC_MMCR1]);
 	mtspr(SPRN_MMCRA, mmcra);
 	mtspr(SPRN_MMCR2, mmcr2);
-	mtspr(SPRN_PMC1, load(ctx, used, 1));
-	mtspr(SPRN_PMC2, load(ctx, used, 2));
-	mtspr(SPRN_PMC3, load(ctx, used, 3));
-	mtspr(SPRN_PMC4, load(ctx, used, 4));
-	mtspr(SPRN_PMC5, load(ctx, used, 5));
-	mtspr(SPRN_PMC6, load(ctx, used, 6));
-	mtspr(SPRN_MMCR0, mmcr0);
+	/* perf_event may have left one negative, which would interrupt even frozen. */
+	mtspr(SPRN_PMC5, 0);
+	mtspr(SPRN_PMC6, 0);
+	load_and_unfreeze(ctx);
 }
 
 static __always_inline void fold_all(struct perfmon_context *ctx)
@@ -188,6 +211,7 @@ static const struct perfmon_driver driver = {
 	.start = power_start,
 	.stop = power_stop,
 	.sync = power_sync,
+	.reload = power_reload,
 	.self_read = true,
 };
 
