@@ -24,3 +24,12 @@ host_compiler()
 		packages+=("gcc-${CROSS[$1]%-}" "libc6-dev-${DEBIAN_ARCH[$1]}-cross")
 	host_packages "${packages[@]}"
 }
+
+# shared_make [ARG]...: make, reusing what any checkout has compiled before
+shared_make()
+{
+	host_packages ccache
+	env -u MAKEFLAGS -u O -u CC -u CFLAGS -u LDFLAGS "PATH=/usr/lib/ccache:$PATH" \
+		"CCACHE_DIR=$PERFMON_CACHE/ccache" "CCACHE_BASEDIR=$TOP" CCACHE_MAXSIZE=2G \
+		CCACHE_DEPEND=1 CCACHE_NOHASHDIR=1 make -s -j2 "$@"
+}

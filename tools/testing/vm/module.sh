@@ -23,7 +23,8 @@ module_sources()
 # FARM's lock.
 build_module()
 {
-	local farm=$1 arch=$2 directory=$4 kernel source sources inputs stamp=$1/$4/.inputs
+	local farm=$1 arch=$2 directory=$4 stamp=$1/$4/.inputs
+	local alias inputs kernel source sources
 
 	kernel=$(cache_kernel "$arch" "$3")
 	shift 4
@@ -43,9 +44,17 @@ build_module()
 		ln -s "$TOP/$source" "$farm/$source"
 	done
 	rm -f "$stamp"
-	env -u MAKEFLAGS -u O make -s -j2 -C "$kernel/build" "M=$(realpath "$farm/$directory")" \
-		"ARCH=${KERNEL_ARCH[$arch]}" "CROSS_COMPILE=${CROSS[$arch]}" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules >&2 ||
-		die "could not build the module in $directory for $arch"
+	# ccache only knows a file again by the same path, so all checkouts take
+	# turns at one name for the farm.
+	alias=$PERFMON_CACHE/modules/${farm##*/}
+	mkdir -p "${alias%/*}"
+	(
+		flock 8
+		ln -sfn "$farm" "$alias"
+		shared_make -C "$kernel/build" "M=$(realpath -s "$alias/$directory")" \
+			"ARCH=${KERNEL_ARCH[$arch]}" "CROSS_COMPILE=${CROSS[$arch]}" \
+			CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules 2>&1 |
+			sed -u "s|$alias/||g" >&2
+	) 8>"$alias.lock" || die "could not build the module in $directory for $arch"
 	echo "$inputs" >"$stamp"
 }
