@@ -114,6 +114,7 @@ struct perfmon_set {
  * @address: the data address of its event, or 0
  * @user: it struck at user level, so this CPU holds no kernel lock
  * @limited: it counts against the interrupt rate
+ * @paced: it is our timer, which leaves the thread time to run at any rate
  * @in_perf: it is a callback from perf_event, whose state may be in flux
  */
 struct perfmon_trap {
@@ -121,6 +122,7 @@ struct perfmon_trap {
 	u64 address;
 	bool user;
 	bool limited;
+	bool paced;
 	bool in_perf;
 };
 

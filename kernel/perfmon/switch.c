@@ -12,6 +12,7 @@
 
 /* A shorter turn would be mostly the switch itself. */
 #define MIN_TIMEOUT_NS	(100 * NSEC_PER_USEC)
+#define TURN_TO_SWITCH_RATIO 4
 #define LONGEST_FLOOR_NS (PERFMON_THROTTLE_WINDOW_MS * NSEC_PER_MSEC)
 
 void perfmon_set_renew_timeout(struct perfmon_context *ctx)
@@ -118,6 +119,6 @@ void perfmon_set_switch_if_due(struct perfmon_context *ctx)
 		return;
 	perfmon_set_select(ctx, ctx->set->next);
 
-	turn = ctx->task == current ? PERFMON_COST_FACTOR * (local_clock() - began) : 0;
+	turn = ctx->task == current ? TURN_TO_SWITCH_RATIO * (local_clock() - began) : 0;
 	WRITE_ONCE(ctx->shortest_turn_ns, clamp_t(s64, turn, MIN_TIMEOUT_NS, LONGEST_FLOOR_NS));
 }

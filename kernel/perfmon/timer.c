@@ -17,6 +17,8 @@
 #define WINDOW_NS	(PERFMON_THROTTLE_WINDOW_MS * NSEC_PER_MSEC)
 #define MIN_GAP_NS	(10 * NSEC_PER_USEC)
 #define MAX_GAP_NS	(500 * NSEC_PER_USEC)
+/* Our part of an interrupt, which is the lesser, may take one part in so many of the time. */
+#define COST_FACTOR	16
 #define NEVER		BIT_ULL(60)
 
 unsigned int perfmon_max_interrupt_rate = 100000;
@@ -48,7 +50,8 @@ void perfmon_renew_budget(struct perfmon_context *ctx, u64 began)
 {
 	struct perfmon_budget *budget = this_cpu_ptr(&perfmon_budgets);
 	u64 now = local_clock();
-	u32 cost = clamp_t(s64, now - began, 1, WINDOW_NS / PERFMON_COST_FACTOR), affordable;
+	u32 cost = ctx->trap->paced ? 1 : clamp_t(s64, now - began, 1, WINDOW_NS / COST_FACTOR);
+	u32 affordable;
 
 	if (now - budget->window_start < WINDOW_NS) {
 		throttle_until(ctx, budget->window_start + WINDOW_NS);
@@ -56,7 +59,7 @@ void perfmon_renew_budget(struct perfmon_context *ctx, u64 began)
 	}
 
 	/* One slow interrupt may be chance. */
-	affordable = WINDOW_NS / PERFMON_COST_FACTOR / min(cost, budget->last_cost_ns ?: cost);
+	affordable = WINDOW_NS / COST_FACTOR / min(cost, budget->last_cost_ns ?: cost);
 	budget->last_cost_ns = cost;
 	budget->window_start = now;
 	budget->left = min_t(u32, READ_ONCE(perfmon_max_interrupt_rate) / PERFMON_MIN_INTERRUPT_RATE,
@@ -133,6 +136,7 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 		.ip = regs ? instruction_pointer(regs) : 0,
 		.user = regs && user_mode(regs),
 		.limited = true,
+		.paced = true,
 	};
 
 	perfmon_trap(container_of(timer, struct perfmon_context, timer), &trap);

@@ -10,9 +10,6 @@
 #define PERFMON_THROTTLE_WINDOW_MS	10
 #define PERFMON_MIN_INTERRUPT_RATE	(MSEC_PER_SEC / PERFMON_THROTTLE_WINDOW_MS)
 
-/* What is measured of an interrupt or a switch may take one part in so many of the time. */
-#define PERFMON_COST_FACTOR		4
-
 /* It is the CPU's, so that many contexts cannot add up to a storm. */
 struct perfmon_budget {
 	u64 window_start;
