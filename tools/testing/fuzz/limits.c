@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Use that goes right up to a limit still counts right, and all memory comes back. */
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "test.h"
+
+#define THREADS		1000
+#define STACK_SIZE	(256 * 1024)
+#define CGROUPS		"/sys/fs/cgroup"
+#define CGROUP		CGROUPS "/perfmon-stress"
+#define MIB		(1 << 20)
+
+PMU_FIXTURE_RESTORING(limits, true, rmdir(CGROUP));
+
+struct counting_thread {
+	pthread_t id;
+	unsigned int number;
+	__u64 count;
+};
+
+static pthread_barrier_t all_loaded, all_counted;
+
+static __u64 work_of(unsigned int number)
+{
+	return 1 + number % (is_exact() ? 50 : 2);
+}
+
+static void *count_own_work(void *arg)
+{
+	struct counting_thread *thread = arg;
+	int fd = counting();
+
+	/* QEMU's PMU would count the other CPU's instructions too. */
+	if (is_exact())
+		pin(0, thread->number % 2);
+	must(pm_load(fd, SELF, 0));
+	settle();
+	pthread_barrier_wait(&all_loaded);
+
+	must(pm_start(fd));
+	work(work_of(thread->number));
+	must(pm_stop(fd));
+	thread->count = pm_value(fd, FIRST);
+
+	pthread_barrier_wait(&all_counted);
+	close(fd);
+	return NULL;
+}
+
+TEST_F(limits, a_thousand_threads_count_right)
+{
+	struct rlimit files = { 2 * THREADS, 2 * THREADS };
+	static struct counting_thread threads[THREADS];
+	pthread_attr_t attr;
+
+	must(setrlimit(RLIMIT_NOFILE, &files));
+	become(UID_MEMBER, 0);
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, STACK_SIZE);
+	pthread_barrier_init(&all_loaded, NULL, THREADS + 1);
+	pthread_barrier_init(&all_counted, NULL, THREADS + 1);
+	for (int i = 0; i < THREADS; i++) {
+		threads[i].number = i;
+		require(!pthread_create(&threads[i].id, &attr, count_own_work, &threads[i]));
+	}
+
+	pthread_barrier_wait(&all_loaded);
+	EXPECT_IS(loaded_contexts(), THREADS);
+	pthread_barrier_wait(&all_counted);
+	for (int i = 0; i < THREADS; i++) {
+		pthread_join(threads[i].id, NULL);
+		EXPECT_WORK(threads[i].count, work_of(i));
+	}
+}
+
+static unsigned int add_every_set(int fd, __u16 flags)
+{
+	unsigned int sets = pm_features(fd).max_sets;
+
+	for (unsigned int set = 0; set < sets; set++)
+		must(pm_create_set(fd, set, flags, 0));
+	return sets;
+}
+
+TEST_F(limits, each_of_the_most_sets_has_its_turn)
+{
+	__u64 turn = is_exact() ? 2 : MSEC / 2;
+	int fd = context(.format = PERFMON_FORMAT_RING, .buffer_size = MIB);
+	unsigned int sets = add_every_set(fd, PERFMON_SET_SWITCH_OVERFLOW);
+	const struct perfmon_ring_header *ring = pm_map(fd);
+	__u64 position = 0;
+
+	for (unsigned int set = 0; set < sets; set++) {
+		must(program(fd, set, 1));
+		must(write_pmd(fd, .num = FIRST, .set = set, .value = -turn, .switch_count = 1));
+	}
+	must(pm_load(fd, SELF, 0));
+	measure(fd, sets * turn / pmu->unit + !is_exact());
+
+	EXPECT_IS(ring->samples, sets);
+	for (unsigned int set = 0; set < ring->samples; set++)
+		EXPECT_IS(pm_ring_next(ring, &position)->set, set);
+}
+
+static __u64 kernel_memory(void)
+{
+	return strtoull(strstr(read_file(CGROUP "/memory.stat"), "\nkernel ") + 8, NULL, 10);
+}
+
+/* The creator is long gone when another process, in another cgroup, closes. */
+TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
+{
+	int fd = pm_open();
+	pid_t creator;
+
+	must(write_file(CGROUPS "/cgroup.subtree_control", "+memory"));
+	must(mkdir(CGROUP, 0755));
+	creator = fork_settled();
+	if (!creator) {
+		struct perfmon_create create = { .format = PERFMON_FORMAT_RING,
+						 .buffer_size = 32 * MIB };
+
+		must(write_file(CGROUP "/cgroup.procs", "0"));
+		pmu_name(pmu, &create);
+		must(pm_call(fd, PERFMON_IOC_CREATE, &create, 1));
+		add_every_set(fd, 0);
+		_exit(0);
+	}
+	EXPECT_OK(reap(creator));
+
+	EXPECT_TRUE(eventually(kernel_memory() > 32 * MIB + MIB / 2));
+	must(close(fd));
+	EXPECT_TRUE(eventually(kernel_memory() < MIB / 2));
+}
+
+TEST_HARNESS_MAIN

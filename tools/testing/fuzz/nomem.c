@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each allocation and each copy in the life of a context fails once. The call
+ * must say so and change nothing, and the context must then count as if nothing
+ * had happened. What is left behind is for the guest's leak scan to find.
+ */
+#include "test.h"
+
+#define FAIL_NTH	"/proc/thread-self/fail-nth"
+#define DEBUGFS		"/sys/kernel/debug/"
+#define FAR_SET		5000	/* needs more nodes in the kernel's index of sets */
+#define LONG_VECTOR	40	/* does not fit on the kernel's stack */
+#define BUFFER_SIZE	70000
+#define WORK		3
+
+/* A load's first allocations are for the hooks, unless those are still there. */
+#define HOOK_CHANCES	4
+#define HOOKS_LINGER_US	1300000
+
+static struct worker target;
+static void *buffer, *self_page;
+static unsigned int refusals;
+static int fd;
+
+PMU_FIXTURE(nomem, true);
+
+static int do_open(void)
+{
+	fd = open(PERFMON_DEVICE, O_RDWR);
+	return fd < 0 ? -errno : 0;
+}
+
+static int do_create(void)
+{
+	struct perfmon_create create = { .format = PERFMON_FORMAT_RING, .buffer_size = BUFFER_SIZE };
+	int ret;
+
+	pmu_name(pmu, &create);
+	ret = pm_call(fd, PERFMON_IOC_CREATE, &create, 1);
+	/* Only injection makes the same address good and then bad. */
+	if (ret == -EFAULT && read_number(PERFMON_SYSFS "smpl_buffer_mem_cur"))
+		return 0;
+	return ret;
+}
+
+static int do_create_sets(void)
+{
+	struct perfmon_set_desc sets[] = { { .set = 1 }, { .set = 0 }, { .set = FAR_SET } };
+
+	return pm_call(fd, PERFMON_IOC_CREATE_SETS, sets, ARRAY_SIZE(sets));
+}
+
+/* Two sets in one vector, so that the first has a draft when the second fails */
+static int write_pmcs(unsigned int counters)
+{
+	struct pmu_request request = { pmu->event, counters, LEVEL_USER };
+	struct perfmon_pmc pmcs[2 * PMU_MAX_PMCS];
+	unsigned int count = pmu->encode(&request, pmcs);
+
+	for (unsigned int i = 0; i < count; i++) {
+		pmcs[count + i] = pmcs[i];
+		pmcs[count + i].set = FAR_SET;
+	}
+	return pm_call(fd, PERFMON_IOC_WRITE_PMCS, pmcs, 2 * count);
+}
+
+static int do_write_pmcs(void)
+{
+	return write_pmcs(1);
+}
+
+static int do_write_more_pmcs(void)
+{
+	return write_pmcs(2);
+}
+
+static int do_write_pmds(void)
+{
+	struct perfmon_pmd pmds[LONG_VECTOR];
+
+	for (int i = 0; i < LONG_VECTOR; i++)
+		pmds[i] = (struct perfmon_pmd){ FIRST, .value = period(2), .short_reset = period(2) };
+	return pm_call(fd, PERFMON_IOC_WRITE_PMDS, pmds, LONG_VECTOR);
+}
+
+static int map(void **at, off_t offset, size_t size)
+{
+	*at = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, offset);
+	return *at == MAP_FAILED ? -errno : 0;
+}
+
+static int do_map_buffer(void)
+{
+	return map(&buffer, PERFMON_MMAP_BUFFER, BUFFER_SIZE);
+}
+
+static int do_map_self(void)
+{
+	return map(&self_page, PERFMON_MMAP_SELF, 1);
+}
+
+static int do_ask_for_signals(void)
+{
+	return fcntl(fd, F_SETFL, O_ASYNC) ? -errno : 0;
+}
+
+static int do_load(void)
+{
+	return pm_load(fd, target.pid, 0);
+}
+
+static const struct step {
+	const char *name;
+	int (*take)(void);
+	bool is_ioctl;
+} steps[] = {
+	{ "open", do_open },
+	{ "CREATE", do_create, true },
+	{ "CREATE_SETS", do_create_sets, true },
+	{ "WRITE_PMCS", do_write_pmcs, true },
+	{ "WRITE_PMDS", do_write_pmds, true },
+	{ "mmap of the buffer", do_map_buffer },
+	{ "mmap of the self page", do_map_self },
+	{ "O_ASYNC", do_ask_for_signals },
+	{ "LOAD", do_load, true },
+	{ "WRITE_PMCS when loaded", do_write_more_pmcs, true },
+};
+
+struct snapshot {
+	struct perfmon_status status;
+	struct perfmon_reading readings[4];
+	__u64 buffer_memory;
+	__u64 loaded;
+};
+
+/* What is refused stays zero. */
+static void take_snapshot(struct snapshot *snapshot)
+{
+	memset(snapshot, 0, sizeof(*snapshot));
+	pm_call(fd, PERFMON_IOC_STATUS, &snapshot->status, 1);
+	for (int i = 0; i < 4; i++) {
+		snapshot->readings[i].num = pmu->counter[i % 2];
+		snapshot->readings[i].set = i / 2 * FAR_SET;
+		pm_call(fd, PERFMON_IOC_READ_PMDS, &snapshot->readings[i], 1);
+	}
+	snapshot->buffer_memory = read_number(PERFMON_SYSFS "smpl_buffer_mem_cur");
+	snapshot->loaded = loaded_contexts();
+}
+
+/* Returns whether the failure came. Reading the count is one more chance for it. */
+static bool disarm(int control)
+{
+	char left[16] = "";
+	bool came = pread(control, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+
+	while (write(control, "0", 1) != 1)
+		;
+	return came;
+}
+
+/* Returns false if the step has fewer than @nth chances to fail. */
+static bool take_failing(struct __test_metadata *_metadata, const struct step *step, int nth)
+{
+	int ret, control = open(FAIL_NTH, O_RDWR);
+	struct snapshot before, after;
+	char text[16];
+	bool came;
+
+	take_snapshot(&before);
+	must(write(control, text, sprintf(text, "%d", nth)));
+	ret = step->take();
+	came = disarm(control);
+	close(control);
+	if (!ret)
+		return came;
+
+	refusals++;
+	EXPECT_TRUE(came && (ret == -ENOMEM || ret == -EFAULT));
+	if (step->is_ioctl)
+		EXPECT_IS(pm_error.reason, ret == -ENOMEM ? PERFMON_E_NO_MEMORY : PERFMON_E_FAULT);
+	take_snapshot(&after);
+	EXPECT_OK(memcmp(&before, &after, sizeof(before)));
+	EXPECT_OK(step->take());
+	return true;
+}
+
+static bool live_once(struct __test_metadata *_metadata, const struct step *failing, int nth)
+{
+	bool came = false;
+
+	fd = -1;
+	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++) {
+		if (step != failing) {
+			must(step->take());
+			continue;
+		}
+		if (step->take == do_load && nth <= HOOK_CHANCES)
+			usleep(HOOKS_LINGER_US);
+		came = take_failing(_metadata, step, nth);
+	}
+
+	must(pm_start(fd));
+	worker_call(target, work, WORK);
+	must(pm_stop(fd));
+	EXPECT_GE(pm_value(fd, SECOND), fewest_events(WORK));
+	EXPECT_IS(pm_status(fd).samples, pm_value(fd, SECOND) / events(2));
+	if (is_exact())
+		EXPECT_IS(pm_value(fd, SECOND), WORK);
+
+	must(munmap(buffer, BUFFER_SIZE));
+	must(munmap(self_page, 1));
+	must(close(fd));
+	EXPECT_IS(read_number(PERFMON_SYSFS "smpl_buffer_mem_cur"), 0);
+	EXPECT_IS(read_number("/sys/module/perfmon/refcnt"), 0);
+	return came;
+}
+
+static void let_everything_fail(void)
+{
+	static const char * const settings[] = {
+		"failslab/ignore-gfp-wait", "failslab/verbose", "fail_usercopy/verbose",
+		"fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/ignore-gfp-highmem",
+		"fail_page_alloc/min-order", "fail_page_alloc/verbose",
+	};
+	char path[80];
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		snprintf(path, sizeof(path), DEBUGFS "%s", settings[i]);
+		must(write_file(path, "0"));
+	}
+}
+
+TEST_F(nomem, each_allocation_fails_once)
+{
+	if (access(FAIL_NTH, F_OK))
+		SKIP(return, "needs a kernel with fault injection");
+	let_everything_fail();
+	target = worker_spawn();
+	settle();
+
+	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++) {
+		int nth = 0;
+
+		refusals = 0;
+		while (live_once(_metadata, step, ++nth) && __test_passed(_metadata))
+			;
+		TH_LOG("%s: %d failures injected, %u refused", step->name, nth - 1, refusals);
+		require(__test_passed(_metadata));
+		EXPECT_GT(refusals, 0);
+	}
+	EXPECT_OK(worker_exit(target));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every CPU asks for as many interrupts as it can. Each thread must still get
+ * its work done, be told that it was throttled, and lose no event.
+ */
+#include <linux/perf_event.h>
+
+#include "test.h"
+
+#define INSTRUCTIONS	(20 * MSEC)
+#define FAULTS		2000
+#define CPUS		2
+/* Guest time for each instruction of the work. A livelock has no such bound. */
+#define MOST_SLOWDOWN	20
+
+enum source {
+	OWN_EVENT,	/* that of pmu_work() */
+	TIME,
+	CYCLES,		/* perf_event's */
+};
+
+static const char * const source_names[] = { "event", "time", "cycles" };
+
+struct storm {
+	__u64 period;		/* 0: none */
+	unsigned int sets;
+	__u16 set_flags;
+	__u32 flags;
+	bool ring;
+	enum source source;
+};
+
+struct outcome {
+	struct perfmon_status status;
+	__u64 counted;
+	__u64 fewest_runs;
+	__u64 elapsed_ns;
+};
+
+static struct storm storm;
+static struct outcome *outcomes;
+
+PMU_FIXTURE(storm, true);
+
+static bool counts_faults(void)
+{
+	return storm.source == OWN_EVENT && pmu->event == EVENT_FAULTS;
+}
+
+static void add_set(int fd, __u16 set)
+{
+	struct pmu_request request = { storm.source == TIME ? EVENT_TIME : pmu->event, 1, 0, set };
+
+	must(pm_create_set(fd, set, storm.set_flags, 1));
+	if (storm.source == CYCLES) {
+		must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONFIG(0), PERF_COUNT_HW_CPU_CYCLES));
+		must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONTROL(0),
+				  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));
+	} else {
+		must(pmu_program(pmu, fd, request));
+	}
+	must(write_pmd(fd, .num = FIRST, .set = set, .value = -storm.period,
+		       .short_reset = -storm.period, .switch_count = 1));
+}
+
+static long weather(long cpu)
+{
+	struct outcome *outcome = &outcomes[cpu];
+	__u64 start;
+	int fd;
+
+	pin(0, cpu);
+	if (!(storm.flags & PERFMON_CTX_SYSTEM_WIDE))
+		become(UID_MEMBER, 0);
+	fd = context(.flags = storm.flags, .format = storm.ring ? PERFMON_FORMAT_RING : 0,
+		     .buffer_size = storm.ring ? 65536 : 0);
+	for (unsigned int set = 0; set < storm.sets; set++)
+		add_set(fd, set);
+	must(pm_load(fd, SELF, 0));
+	settle();
+
+	start = clock_ns(CLOCK_MONOTONIC);
+	must(pm_start(fd));
+	if (counts_faults())
+		touch_pages(FAULTS);
+	spin(INSTRUCTIONS);
+	must(pm_stop(fd));
+	outcome->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start;
+
+	outcome->status = pm_status(fd);
+	outcome->counted = outcome->status.overflows * storm.period;
+	outcome->fewest_runs = -1;
+	for (unsigned int set = 0; set < storm.sets; set++) {
+		__u64 runs = pm_set_info(fd, set).runs;
+
+		outcome->counted += pm_reading(fd, set, FIRST).value + storm.period;
+		if (runs < outcome->fewest_runs)
+			outcome->fewest_runs = runs;
+	}
+	return close(fd);
+}
+
+static void judge(struct __test_metadata *_metadata, const struct outcome *outcome)
+{
+	const struct perfmon_status *status = &outcome->status;
+	bool timed = storm.set_flags & PERFMON_SET_SWITCH_TIME;
+
+	TH_LOG("%s: %llu ms, %llu counted, %llu skipped, %llu throttles, %llu runs",
+	       source_names[storm.source], outcome->elapsed_ns / MSEC, outcome->counted,
+	       status->skipped, status->throttles, outcome->fewest_runs);
+
+	if (!counts_faults()) {
+		EXPECT_RANGE(outcome->counted, INSTRUCTIONS * 0.99, status->active_ns * 1.01);
+		/* The clock runs for both CPUs' instructions. */
+		EXPECT_RANGE(outcome->elapsed_ns, 0, MOST_SLOWDOWN * CPUS * INSTRUCTIONS);
+	} else if (storm.flags & PERFMON_CTX_SYSTEM_WIDE) {
+		EXPECT_GE(outcome->counted, FAULTS);
+	} else {
+		EXPECT_IS(outcome->counted, FAULTS);
+	}
+
+	/* A page fault is the thread's own doing, and is never held back. */
+	if (timed || !counts_faults())
+		EXPECT_GT(status->throttles, 0);
+	if (storm.ring)
+		EXPECT_IS(status->samples + status->lost, status->overflows);
+	if (storm.set_flags)
+		EXPECT_GT(outcome->fewest_runs, 1);
+}
+
+static void weather_everywhere(struct __test_metadata *_metadata)
+{
+	struct worker workers[CPUS];
+
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		workers[cpu] = worker_spawn();
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		worker_begin(workers[cpu], weather, cpu);
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		EXPECT_OK(worker_result(workers[cpu]));
+		EXPECT_OK(worker_exit(workers[cpu]));
+		judge(_metadata, &outcomes[cpu]);
+	}
+}
+
+/* Without a PMU the clock would stand in, and that is TIME again. */
+static bool has_cycles(void)
+{
+	return is_model("generic") && !access("/sys/bus/event_source/devices/cpu", F_OK);
+}
+
+static void run_storm(struct __test_metadata *_metadata, struct storm wanted)
+{
+	if (!time_is_exact())
+		SKIP(return, "needs a clock that counts instructions");
+	outcomes = mmap(NULL, CPUS * sizeof(*outcomes), PROT_READ | PROT_WRITE,
+			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	require(outcomes != MAP_FAILED);
+
+	for (storm = wanted; storm.source <= (has_cycles() ? CYCLES : TIME); storm.source++)
+		weather_everywhere(_metadata);
+}
+
+#define STORM(...) run_storm(_metadata, (struct storm){ __VA_ARGS__ })
+
+TEST_F(storm, period_1)
+{
+	STORM(.period = 1, .sets = 1, .ring = true);
+}
+
+TEST_F(storm, period_1_system_wide)
+{
+	STORM(.period = 1, .sets = 1, .flags = PERFMON_CTX_SYSTEM_WIDE);
+}
+
+TEST_F(storm, each_overflow_renews_the_set)
+{
+	STORM(.period = 1, .sets = 1, .set_flags = PERFMON_SET_SWITCH_OVERFLOW);
+}
+
+TEST_F(storm, each_overflow_switches_sets)
+{
+	STORM(.period = 1, .sets = 2, .set_flags = PERFMON_SET_SWITCH_OVERFLOW);
+}
+
+TEST_F(storm, timeout_1ns)
+{
+	STORM(.sets = 2, .set_flags = PERFMON_SET_SWITCH_TIME);
+}
+
+TEST_F(storm, timeout_1ns_and_period_1)
+{
+	STORM(.period = 1, .sets = 2, .set_flags = PERFMON_SET_SWITCH_TIME, .ring = true);
+}
+
+TEST_HARNESS_MAIN
