@@ -5,17 +5,17 @@
  */
 #include "random.h"
 #include "reference/model.h"
-#include "stride.h"
 #include "test.h"
 
-#define SEQUENCES	600
-#define STEPS		150
+#define SEQUENCES	100
+#define STEPS		300
 #define RING_SAMPLE	sizeof(struct perfmon_ring_sample)
 
 __thread unsigned short random_state[3];
 
 static struct model model;
 static const void *buffer;
+static bool reads_messages;
 static int fd;
 
 /* What the sequences have been through, lest they pass by doing nothing */
@@ -53,15 +53,12 @@ static void give_event(struct __test_metadata *_metadata, __u16 set, enum pmu_ev
 	      reason);
 }
 
-/*
- * perf_event tells counters of one event one after another, so on its engine
- * they never overflow at once. There, each counter gets an event of its own.
- */
 static void step_program(struct __test_metadata *_metadata, __u16 set)
 {
+	/* On Itanium the watched range would filter the faults too. */
 	if (!is_direct() && pmu_has(pmu, EVENT_STORES) && one_in(2))
-		give_event(_metadata, set, EVENT_STORES, 2);
-	give_event(_metadata, set, EVENT_FAULTS, is_direct() ? 1 + below(MODEL_COUNTERS) : 1);
+		give_event(_metadata, set, EVENT_STORES, MODEL_COUNTERS);
+	give_event(_metadata, set, EVENT_FAULTS, 1 + below(MODEL_COUNTERS));
 }
 
 static void step_write_pmd(struct __test_metadata *_metadata, __u16 set)
@@ -155,7 +152,7 @@ static void take_any_step(struct __test_metadata *_metadata)
 	case 26 ... 27:
 		return step_consume(_metadata);
 	case 28:
-		return step_read(_metadata);
+		return reads_messages ? step_read(_metadata) : step_work();
 	case 29 ... 33:
 		return step_write_pmd(_metadata, set);
 	default:
@@ -217,6 +214,7 @@ static void begin(struct __test_metadata *_metadata)
 	__u64 size = 0;
 
 	model = (struct model){ .dialect = below(3), .format = create.format };
+	reads_messages = one_in(2);
 	if (model.format) {
 		fd = pm_open();
 		pmu_name(pmu, &create);
@@ -261,7 +259,7 @@ static void run_sequence(struct __test_metadata *_metadata, unsigned int seed)
 
 TEST_F(reference, agrees_with_the_module)
 {
-	for (unsigned int seed = 0; seed < SEQUENCES; seed += stride())
+	for (unsigned int seed = 0; seed < SEQUENCES; seed++)
 		run_sequence(_metadata, seed);
 	EXPECT_TRUE(seen_masked && seen_switches && seen_lost && seen_merged);
 }

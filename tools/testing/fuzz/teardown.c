@@ -22,7 +22,11 @@ static const char * const step_names[] = { "close", "munmap", "exit", "death", "
 
 static enum scene scene;
 static struct worker monitor, target;
-static volatile unsigned long *progress;
+
+static volatile struct {
+	unsigned long progress;
+	bool may_rest;		/* an emulator would crawl through rmmod beside it */
+} *board;
 
 /* The monitor's */
 static int fd;
@@ -50,7 +54,9 @@ PMU_FIXTURE_RESTORING(teardown, true, restore());
 
 static long work_for_ever(long unused)
 {
-	for (;; ++*progress) {
+	for (;; board->progress++) {
+		if (board->may_rest)
+			usleep(10000);
 		touch_pages(1);
 		spin(SHORT_NS / 4);
 	}
@@ -123,12 +129,13 @@ static void check(struct __test_metadata *_metadata, unsigned int done)
 			EXPECT_IS(worker_call(monitor, what_ended_it, 0), ended ? end : 0);
 	} else if (module_is_loaded()) {
 		EXPECT_IS(read_number(PERFMON_SYSFS "smpl_buffer_mem_cur"), 0);
+		board->may_rest = true;
 		EXPECT_TRUE(eventually(remove_module()));
 	}
 
-	before = *progress;
+	before = board->progress;
 	if (!(done & DONE(KILL_TARGET)) && !(held && scene == BLOCKED))
-		EXPECT_TRUE(eventually(*progress != before));
+		EXPECT_TRUE(eventually(board->progress != before));
 }
 
 static void tear_down(struct __test_metadata *_metadata, const enum step *order, int length)
@@ -136,6 +143,7 @@ static void tear_down(struct __test_metadata *_metadata, const enum step *order,
 	int module = open("/lib/modules/perfmon.ko", O_RDONLY);
 	unsigned int done = 0;
 
+	board->may_rest = false;
 	target = worker_spawn();
 	monitor = worker_spawn();
 	pin(target.pid, TARGET_CPU);
@@ -186,9 +194,8 @@ static void in_every_order(struct __test_metadata *_metadata, enum scene wanted)
 	enum step order[NR_STEPS];
 
 	scene = wanted;
-	progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE,
-			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	require(progress != MAP_FAILED);
+	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	require(board != MAP_FAILED);
 	EXPECT_IS(visit(_metadata, order, 0, DONE(NR_STEPS) - 1, 0), 70);
 }
 

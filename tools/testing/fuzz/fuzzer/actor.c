@@ -67,6 +67,8 @@ static void step_set_up(struct slot *slot)
 	}
 	if (one_in(3))
 		step_ask_for_signals(slot);
+	if (one_in(2))
+		step_map_anyhow(slot);
 	call_command(slot, PERFMON_IOC_LOAD);
 }
 

@@ -251,6 +251,7 @@ static __u32 make_reg_infos(struct slot *slot, void *args)
 
 #define COMMAND(name, type, weight, make) \
 	[_IOC_NR(PERFMON_IOC_##name)] = { #name, sizeof(struct perfmon_##type), weight, make }
+#define BARE(name, weight) [_IOC_NR(PERFMON_IOC_##name)] = { #name, 0, weight, make_nothing }
 
 const struct command commands[NR_COMMANDS] = {
 	COMMAND(FEATURES, features, 2, make_features),
@@ -261,14 +262,15 @@ const struct command commands[NR_COMMANDS] = {
 	COMMAND(WRITE_IBRS, pmc, 1, make_debug_regs),
 	COMMAND(WRITE_DBRS, pmc, 1, make_debug_regs),
 	COMMAND(LOAD, load, 10, make_load),
-	COMMAND(UNLOAD, call, 1, make_nothing),
+	BARE(UNLOAD, 1),
 	COMMAND(START, start, 50, make_start),
-	COMMAND(STOP, call, 25, make_nothing),
-	COMMAND(RESTART, call, 40, make_nothing),
+	BARE(STOP, 25),
+	BARE(RESTART, 40),
 	COMMAND(CONSUME, consume, 16, make_consume),
 	COMMAND(CREATE_SETS, set_desc, 1, make_new_sets),
 	COMMAND(DELETE_SETS, set_desc, 1, make_old_set),
 	COMMAND(SET_INFO, set_info, 10, make_set_infos),
 	COMMAND(STATUS, status, 16, make_status),
 	COMMAND(REG_INFO, reg_info, 2, make_reg_infos),
+	BARE(SNAPSHOT, 20),
 };

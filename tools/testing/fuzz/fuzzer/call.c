@@ -139,6 +139,8 @@ int call_command(struct slot *slot, unsigned int command)
 
 	if (one_in(25))
 		return call_wildly(slot_fd(slot), command, count);
+	if (!count && one_in(2))
+		return issue(slot_fd(slot), command, NULL);
 	if (one_in(10))
 		spoil(arena, count * how->size);
 	if (one_in(40))

@@ -126,6 +126,8 @@ void step_map_anyhow(struct slot *slot)
 
 		invariant(offset == PERFMON_MMAP_SELF && mapping.size == page);
 		invariant(!self->reserved0 && is_zero(self->reserved, sizeof(self->reserved)));
+		invariant(!self->snapshot.reserved0 &&
+			  is_zero(self->snapshot.reserved, sizeof(self->snapshot.reserved)));
 		invariant(is_zero(self + 1, INSPECTED - sizeof(*self)));
 	}
 	misuse(mapping);
