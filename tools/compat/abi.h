@@ -22,7 +22,7 @@
 
 #define V20_SYSCALL		1175
 #define V20_VERSION		0x20000
-#define V20_MAX_BYTES		4096
+#define V20_MAX_BYTES		16384	/* the original's 4096 could not hold Montecito's PMCs */
 #define V20_REG_INVALID		0x40000000U
 #define V20_REG_UNAVAILABLE	0x80000000U
 #define V20_DEFAULT_FORMAT	{ 0x4d, 0x72, 0xbe, 0xc0, 0x06, 0x64, 0x41, 0x43, \

@@ -382,7 +382,7 @@ static void *fetch_argument(struct call *call, const struct command *command,
 		call_refuse(call, EINVAL, command->single ? "the count must be 1" :
 							    "the count must be at least 1");
 	else if ((size_t)count > V20_MAX_BYTES / command->size)
-		call_refuse(call, E2BIG, "a vector may have at most 4096 bytes");
+		call_refuse(call, E2BIG, "a vector may have at most 16384 bytes");
 	else
 		return call_memory(call, address, count * command->size,
 				   command != &commands[V20_DEBUG]);
