@@ -11,6 +11,7 @@
 #include <asm/reg.h>
 
 #include "engine/direct.h"
+#include "perf_guard.h"
 
 enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
 
@@ -244,9 +245,10 @@ int perfmon_arch_init(void)
 		return 0;
 	}
 	perfmon_model_register(&model);
-	return 0;
+	return perfmon_direct_enabled ? perfmon_perf_guard_init() : 0;
 }
 
 void perfmon_arch_exit(void)
 {
+	perfmon_perf_guard_exit();
 }
