@@ -8,10 +8,11 @@ helpers := $(patsubst %.c,%.o,$(wildcard lib/*.c))
 programs := $(topics:%=perfmon-selftest-%)
 scripts := perfmon-selftests
 
-# The harness has unused parameters. Lazy binding would take page faults, and
-# debugging information would slow the boot of every guest.
-cflags := -Wno-unused-parameter -Wno-missing-field-initializers
+# Every guest waits for these to build and to load, so they are small and plain.
+# The harness has unused parameters, and lazy binding would take page faults.
+cflags := -O1 -g0 -Wno-unused-parameter -Wno-missing-field-initializers
 $(foreach topic,$(topics),$(eval perfmon-selftest-$(topic)-y := $(topic).o $(helpers)))
-$(foreach program,$(programs),$(eval $(program)-ldflags := -z now -Wl,--strip-debug))
+$(foreach program,$(programs),$(eval $(program)-ldflags := -z now))
+perfmon-selftest-exec-ldflags += -no-pie
 
 include ../../../rules.mk

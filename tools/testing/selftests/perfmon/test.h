@@ -21,6 +21,7 @@
 #define PATIENCE_MS		60000
 
 #define SELF	PERFMON_TARGET_SELF
+#define NO_INDEX PERFMON_NO_INDEX
 #define FIRST	(pmu->counter[0])
 #define SECOND	(pmu->counter[1])
 #define THIRD	(pmu->counter[2])

@@ -67,12 +67,11 @@ bool is_oracle_ip(__u64 ip)
 	return ip >= (unsigned long)__start_oracle && ip < (unsigned long)__stop_oracle;
 }
 
-/* Page by page, since part of a writable segment is made read-only later. */
+/* Page by page, passing over any that is read-only, such as a neighbour's fresh ones */
 static void populate_writable(unsigned long start, unsigned long end)
 {
 	for (start &= -page_size; start < end; start += page_size)
-		if (madvise((void *)start, page_size, MADV_POPULATE_WRITE))
-			madvise((void *)start, page_size, MADV_POPULATE_READ);
+		madvise((void *)start, page_size, MADV_POPULATE_WRITE);
 }
 
 static int populate_object(struct dl_phdr_info *object, size_t size __attribute__((unused)),
@@ -86,11 +85,11 @@ static int populate_object(struct dl_phdr_info *object, size_t size __attribute_
 		if (segment.p_type == PT_TLS && object->dlpi_tls_data) {
 			start = (unsigned long)object->dlpi_tls_data;
 			populate_writable(start, start + segment.p_memsz);
-		} else if (segment.p_type == PT_LOAD && segment.p_flags & PF_W) {
-			populate_writable(start, end);
 		} else if (segment.p_type == PT_LOAD) {
 			start &= -page_size;
 			madvise((void *)start, end - start, MADV_POPULATE_READ);
+			if (segment.p_flags & PF_W)
+				populate_writable(start, end);
 		}
 	}
 	return 0;

@@ -20,6 +20,10 @@ static unsigned int encode_generic(const struct pmu_request *request, struct per
 
 	if (request->event == EVENT_TIME)
 		config = PERF_COUNT_SW_TASK_CLOCK;
+	if (request->event == EVENT_INSTRUCTIONS) {
+		control = PERFMON_GENERIC_HARDWARE;
+		config = PERF_COUNT_HW_INSTRUCTIONS;
+	}
 	if (request->event == EVENT_STORES) {
 		control = PERFMON_GENERIC_BREAKPOINT | PERFMON_GENERIC_BP_WRITE |
 			  PERFMON_GENERIC_BP_LEN(sizeof(long));
@@ -35,6 +39,15 @@ static unsigned int encode_generic(const struct pmu_request *request, struct per
 		pmcs[count++] = pmc(PERFMON_GENERIC_CONTROL(i), control);
 	}
 	return count;
+}
+
+static unsigned int encode_hardware(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	struct pmu_request counted = *request;
+
+	/* They keep time as well as cycles do, and any counter can count them. */
+	counted.event = EVENT_INSTRUCTIONS;
+	return encode_generic(&counted, pmcs);
 }
 
 #define MMCR0_FCS	0x40000000	/* freeze in the kernel */
@@ -78,7 +91,7 @@ static unsigned int encode_montecito(const struct pmu_request *request, struct p
 	return count;
 }
 
-#define NR_PMUS 3
+#define NR_PMUS 4
 
 static const struct pmu pmus[NR_PMUS] = {
 	{
@@ -97,6 +110,18 @@ static const struct pmu pmus[NR_PMUS] = {
 		.control_pmc = PERFMON_GENERIC_CONTROL(0),
 		.forbidden_bit = 1ULL << 40,
 		.encode = encode_generic,
+	}, {
+		.name = "hardware",
+		.model = "generic",
+		.beside = "power",
+		.engine = PERFMON_ENGINE_PERF,
+		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
+		.event = EVENT_INSTRUCTIONS,
+		.unit = 4000000,
+		.counter = { 0, 1, 2 },
+		.control_pmc = PERFMON_GENERIC_CONTROL(0),
+		.forbidden_bit = 1ULL << 40,
+		.encode = encode_hardware,
 	}, {
 		.name = "power",
 		.model = "power",
@@ -128,11 +153,14 @@ static char full_names[NR_PMUS][PERFMON_NAME_SIZE];
 static bool is_present(const struct pmu *pmu)
 {
 	char *name = full_names[pmu - pmus];
-	const char *found;
+	const char *models, *found;
 
 	if (name[0])
 		return true;
-	found = strcasestr(read_file(PERFMON_SYSFS "models"), pmu->model);
+	models = read_file(PERFMON_SYSFS "models");
+	if (pmu->beside && !strstr(models, pmu->beside))
+		return false;
+	found = strstr(models, pmu->model);
 	return found && sscanf(found, "%31s", name) == 1;
 }
 

@@ -31,6 +31,7 @@ struct pmu_request {
  * struct pmu - a model, and work that it can count
  * @name: of the tests' variant
  * @model: as sysfs lists it; a model whose name starts so will do
+ * @beside: if not NULL, only on machines that have this model too
  * @engine: that runs it
  * @events: a bit for each enum pmu_event that it has
  * @event: the one that pmu_work() causes
@@ -45,6 +46,7 @@ struct pmu_request {
 struct pmu {
 	const char *name;
 	const char *model;
+	const char *beside;
 	enum perfmon_engine_id engine;
 	unsigned int events;
 	enum pmu_event event;

@@ -42,18 +42,24 @@ int reap(pid_t pid)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-static void serve(int socket)
+static void reply(long result)
+{
+	require(write(WORKER_SOCKET, &result, sizeof(result)) == sizeof(result));
+}
+
+static void serve(void)
 {
 	struct order order;
 
-	must(dup2(socket, WORKER_SOCKET));
-	closefrom(WORKER_SOCKET + 1);
-	while (TEMP_FAILURE_RETRY(read(WORKER_SOCKET, &order, sizeof(order))) == sizeof(order)) {
-		long result = order.fn(order.arg);
-
-		require(write(WORKER_SOCKET, &result, sizeof(result)) == sizeof(result));
-	}
+	while (TEMP_FAILURE_RETRY(read(WORKER_SOCKET, &order, sizeof(order))) == sizeof(order))
+		reply(order.fn(order.arg));
 	_exit(0);
+}
+
+void worker_resume(void)
+{
+	reply(0);
+	serve();
 }
 
 static long idle(long arg)
@@ -68,8 +74,11 @@ struct worker worker_spawn(void)
 
 	must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends));
 	worker.pid = fork_settled();
-	if (!worker.pid)
-		serve(ends[1]);
+	if (!worker.pid) {
+		must(dup2(ends[1], WORKER_SOCKET));
+		closefrom(WORKER_SOCKET + 1);
+		serve();
+	}
 	close(ends[1]);
 	worker.socket = ends[0];
 	worker_call(worker, idle, 0);

@@ -24,6 +24,8 @@ void worker_begin(struct worker worker, worker_fn *fn, long arg);
 bool worker_is_done(struct worker worker);
 long worker_result(struct worker worker);
 long worker_call(struct worker worker, worker_fn *fn, long arg);
+/* In a worker whose function has called exec: finish that call, and serve on. */
+void worker_resume(void);
 /* Both return as reap() does. */
 int worker_exit(struct worker worker);
 int worker_kill(struct worker worker);

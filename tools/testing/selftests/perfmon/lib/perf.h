@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* perf_event, as a neighbour of the module */
+#ifndef SELFTEST_PERF_H
+#define SELFTEST_PERF_H
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A pinned event on the caller if @cpu is -1. Returns it, or a negative errno. */
+static inline int perf_open(__u32 type, __u64 config, int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = type,
+		.size = sizeof(attr),
+		.config = config,
+		.pinned = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd = syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, 0);
+
+	return fd < 0 ? -errno : fd;
+}
+
+/* -1 if the event has found no counter */
+static inline __s64 perf_count(int fd)
+{
+	__s64 count;
+
+	return read(fd, &count, sizeof(count)) == sizeof(count) ? count : -1;
+}
+
+#endif

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* POWER on the direct engine */
+#include "lib/perf.h"
+#include "test.h"
+
+#define INSTRUCTIONS	5
+#define CYCLES		6
+#define MMCR0		0
+#define MMCR0_FC56	0x10
+
+PMU_FIXTURE(power, is_model("power"));
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const __u64 *)a > *(const __u64 *)b) - (*(const __u64 *)a < *(const __u64 *)b);
+}
+
+/* The median, since QEMU counts a stray interrupt too, and as cycles the other CPU's */
+static void check_loop(struct __test_metadata *_metadata, __u64 instructions, int runs)
+{
+	const __u16 nums[] = { FIRST, INSTRUCTIONS, CYCLES };
+	__u64 counts[ARRAY_SIZE(nums)][runs];
+	int fd = counting();
+
+	if (!time_is_exact() || tick_share() > 0.004)
+		SKIP(return, "QEMU counts the kernel too, and this one's ticks take over 0.4%%");
+	must(pm_load(fd, SELF, 0));
+	for (int run = 0; run < runs; run++) {
+		for (size_t i = 0; i < ARRAY_SIZE(nums); i++)
+			must(write_pmd(fd, .num = nums[i]));
+		must(pm_start(fd));
+		spin(instructions);
+		must(pm_stop(fd));
+		for (size_t i = 0; i < ARRAY_SIZE(nums); i++)
+			counts[i][run] = pm_value(fd, nums[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(nums); i++) {
+		qsort(counts[i], runs, sizeof(__u64), compare);
+		EXPECT_NEAR(counts[i][runs / 2], instructions, 0.005);
+		TH_LOG("PMD%d: %+.3f%%", nums[i], 100.0 * counts[i][runs / 2] / instructions - 100);
+	}
+}
+
+TEST_F(power, four_million_instructions)
+{
+	check_loop(_metadata, 4000000, 21);
+}
+
+TEST_F(power, past_32_bits)
+{
+	check_loop(_metadata, 4400000000, 1);
+}
+
+TEST_F(power, fixed_counters_overflow_and_freeze)
+{
+	struct perfmon_reg_info info = { .num = MMCR0 };
+
+	for (int num = INSTRUCTIONS; num <= CYCLES; num++) {
+		int fd = context();
+
+		must(write_pmd(fd, .num = num, .value = period(2), .flags = PERFMON_PMD_NOTIFY));
+		load_and_start(fd, SELF);
+		work(3);
+		ASSERT_TRUE(pm_poll(fd, 0));
+		EXPECT_IS(pm_message(fd).pmds, REG(num));
+
+		must(pm_call(fd, PERFMON_IOC_REG_INFO, &info, 1));
+		must(pm_write_pmc(fd, 0, MMCR0, info.initial | MMCR0_FC56));
+		must(pm_restart(fd));
+		work(1);
+		EXPECT_IS(pm_value(fd, num), 0);
+		EXPECT_IS(pm_reading(fd, 0, num).flags, PERFMON_READ_NO_EVENT);
+		close(fd);
+	}
+}
+
+TEST_F(power, mmcr0_is_allow_listed)
+{
+	/* FCS, FCP, FC56 and FCH; then FC, PMXE, FCECE, PMC1CE and PMCjCE, which are forced */
+	__u64 allowed = 0x60000011, forced = 0x8600c000;
+	int fd = context();
+
+	for (int bit = 0; bit < 64; bit++) {
+		if ((allowed | forced) & REG(bit)) {
+			EXPECT_OK(pm_write_pmc(fd, 0, MMCR0, REG(bit)));
+			continue;
+		}
+		EXPECT_REFUSED(pm_write_pmc(fd, 0, MMCR0, REG(bit)), PMC_BITS);
+		EXPECT_BLAMED(VALUE, 0, REG(bit));
+	}
+	for (int num = 1; num <= 3; num++)
+		EXPECT_REFUSED(pm_write_pmc(fd, 0, num, -1), PMC_BITS);
+}
+
+TEST_F(power, hypervisor_level_is_privileged)
+{
+	become(UID_MEMBER, 0);
+	EXPECT_OK(pm_write_pmc(context(), 0, MMCR0, 0x40000001));
+	EXPECT_REFUSED(pm_write_pmc(context(), 0, MMCR0, 0x40000000), KERNEL_ACCESS);
+	EXPECT_REFUSED(pm_write_pmc(context(.dialect = PERFMON_DIALECT_V28), 0, MMCR0, 1),
+		       KERNEL_ACCESS);
+}
+
+static int perf_instructions(void)
+{
+	return perf_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1);
+}
+
+TEST_F(power, takes_turns_with_perf)
+{
+	int fd = counting();
+
+	for (int round = 1; round <= 2; round++) {
+		int perf = perf_instructions();
+
+		must(perf);
+		EXPECT_REFUSED(pm_load(fd, SELF, 0), PMU_BUSY);
+		work(5);
+		EXPECT_WORK(perf_count(perf), 5);
+		close(perf);
+
+		load_and_start(fd, SELF);
+		/* Twice: a refusal must leave perf_event's books in order. */
+		EXPECT_IS(perf_instructions(), -EBUSY);
+		EXPECT_IS(perf_instructions(), -EBUSY);
+		work(7);
+		must(pm_unload(fd));
+		EXPECT_WORK(pm_value(fd, FIRST), 7 * round);
+	}
+}
+
+TEST_F(power, targets_exit_gives_the_pmu_back)
+{
+	struct worker other = worker_spawn();
+
+	load_and_start(counting(), other.pid);
+	worker_exit(other);
+	EXPECT_TRUE(eventually(perf_instructions() >= 0));
+}
+
+TEST_F(power, perf_engine_is_told_why_not)
+{
+	struct perfmon_create create = { .model = "generic" };
+	int generic = pm_create(&create);
+
+	must(pm_write_pmc(generic, 0, PERFMON_GENERIC_CONTROL(0),
+			  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));
+	load_and_start(counting(), worker_spawn().pid);
+	EXPECT_REFUSED(pm_load(generic, SELF, 0), PMU_BUSY);
+}
+
+static void reload_module(const char *command)
+{
+	require(eventually(!system("rmmod perfmon 2>/dev/null")));
+	require(!system(command));
+}
+
+PMU_FIXTURE_RESTORING(parameter, is_model("power"), reload_module("load-perfmon"));
+
+TEST_F(parameter, turns_the_direct_engine_off)
+{
+	struct perfmon_create create = {};
+
+	reload_module("load-perfmon direct=0");
+	EXPECT_STREQ("generic perf\n", read_file(PERFMON_SYSFS "models"));
+	pmu_name(pmu, &create);
+	EXPECT_REFUSED(pm_call(pm_open(), PERFMON_IOC_CREATE, &create, 1), NO_MODEL);
+}
+
+TEST_HARNESS_MAIN
