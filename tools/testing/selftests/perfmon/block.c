@@ -58,6 +58,22 @@ TEST_F(block, no_event_goes_unsampled)
 	}
 }
 
+TEST_F(block, at_a_full_linear_buffer)
+{
+	struct worker other = worker_spawn();
+	int fd = counting(.flags = PERFMON_CTX_BLOCK, .format = PERFMON_FORMAT_V20,
+			  .buffer_size = 1024);
+	const struct perfmon_v20_header *header = pm_map(fd);
+	__u64 capacity, restarts;
+
+	sample_every(fd, 2, .flags = PERFMON_PMD_NOTIFY);
+	capacity = pm_status(fd).capacity;
+	block(fd, other, 101);
+	restarts = see_through(fd, other, 0);
+	EXPECT_OVERFLOWS(restarts * capacity + header->count, 101, 2);
+	EXPECT_WORK(pm_value(fd, SECOND), 101);
+}
+
 static volatile long signals;
 
 static void count_signal(int signal, siginfo_t *info, void *context)

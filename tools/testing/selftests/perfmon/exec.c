@@ -4,6 +4,8 @@
  * a worker; the program is not relocated, so addresses keep their meaning.
  */
 #include <linux/capability.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -89,6 +91,51 @@ TEST_F(exec, context_survives)
 	worker_call(other, work, 30);
 	EXPECT_WORK(pm_value(fd, FIRST) - before, 30);
 	EXPECT_FALSE(pm_poll(fd, 0));
+}
+
+static volatile pid_t second_thread;
+static sem_t cue;
+
+static void *exec_on_cue(void *unused)
+{
+	second_thread = gettid();
+	sem_wait(&cue);
+	execute((long)"/proc/self/exe");
+	return NULL;
+}
+
+static long start_second_thread(long unused)
+{
+	pthread_t thread;
+
+	must(sem_init(&cue, 0, 0));
+	require(!pthread_create(&thread, NULL, exec_on_cue, NULL));
+	require(eventually(second_thread));
+	return second_thread;
+}
+
+static long give_cue(long unused)
+{
+	must(sem_post(&cue));
+	return pause();
+}
+
+TEST_F(exec, second_thread_takes_its_context_and_the_leaders_id)
+{
+	struct worker other = worker_spawn();
+	int leader = counting(), fd = counting();
+
+	load_and_start(fd, worker_call(other, start_second_thread, 0));
+	load_and_start(leader, other.pid);
+	worker_call(other, give_cue, 0);
+	worker_call(other, adopt_model, (long)pmu);
+
+	EXPECT_IS(pm_status(leader).end, PERFMON_END_EXIT);
+	EXPECT_IS(pm_status(fd).target, other.pid);
+	sample_every(fd, 3, .flags = PERFMON_PMD_NOTIFY);
+	worker_call(other, work, 4);
+	ASSERT_TRUE(pm_poll(fd, PATIENCE_MS));
+	EXPECT_IS(pm_message(fd).tid, other.pid);
 }
 
 static long sample_self(long units)

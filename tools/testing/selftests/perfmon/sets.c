@@ -151,47 +151,59 @@ TEST_F(sets, are_limited)
 	free(sets);
 }
 
-static void check_overflow_switch(struct __test_metadata *_metadata, int fd, int target,
-				  const struct worker *other)
+/* Turns last 4, 8 and 12 units. */
+static int start_turns(int fd, int target)
 {
-	/* Turns last 4, 8 and 12 units: two laps, one turn, and 5 of the next. */
-	static const int expected[NR_SETS] = { 12, 21, 24 };
-
 	with_sets(fd, ON_OVERFLOW, 0);
 	for (int i = 0; i < NR_SETS; i++)
 		switch_after(fd, ids[i], i + 1, 4, 0);
 	load_and_start(fd, target);
-	if (other)
-		worker_call(*other, work, 57);
-	else
-		work(57);
+	return fd;
+}
+
+/* After 57 units: seven turns, and 5 units of the eighth */
+static void check_turns(struct __test_metadata *_metadata, int fd)
+{
 	must(pm_stop(fd));
 
 	EXPECT_IS(pm_status(fd).active_set, ids[1]);
 	EXPECT_IS(pm_reading(fd, ids[1], FIRST).switch_left, 1);
-	EXPECT_WORK(value_in(fd, ids[0]), expected[0]);
-	EXPECT_WORK(value_in(fd, ids[2]), expected[2]);
-	EXPECT_WORK(value_in(fd, ids[1]) + events(expected[0] + expected[2]), 57);
+	EXPECT_WORK(value_in(fd, ids[0]), 12);
+	EXPECT_WORK(value_in(fd, ids[2]), 24);
+	EXPECT_WORK(value_in(fd, ids[1]) + events(12 + 24), 57);
 	for (int i = 0; i < NR_SETS; i++)
 		EXPECT_IS(pm_set_info(fd, ids[i]).runs, i < 2 ? 3 : 2);
 }
 
 TEST_F(sets, switch_on_overflow)
 {
-	check_overflow_switch(_metadata, context(), SELF, NULL);
+	int fd = start_turns(context(), SELF);
+
+	work(57);
+	check_turns(_metadata, fd);
 }
 
 TEST_F(sets, switch_on_overflow_in_another_thread)
 {
 	struct worker other = worker_spawn();
+	int fd = start_turns(context(), other.pid);
 
 	pin(other.pid, 1);
-	check_overflow_switch(_metadata, context(), other.pid, &other);
+	worker_call(other, work, 57);
+	check_turns(_metadata, fd);
 }
 
 TEST_F(sets, switch_on_overflow_system_wide)
 {
-	check_overflow_switch(_metadata, context(.flags = PERFMON_CTX_SYSTEM_WIDE), 0, NULL);
+	int fd = start_turns(context(.flags = PERFMON_CTX_SYSTEM_WIDE), 0);
+
+	/* The perf engine leaves a CPU's switch to a kernel worker. */
+	for (int turn = 0; turn < 7; turn++) {
+		work(4 * (turn % NR_SETS + 1));
+		ASSERT_TRUE(eventually(pm_status(fd).active_set == ids[(turn + 1) % NR_SETS]));
+	}
+	work(5);
+	check_turns(_metadata, fd);
 }
 
 TEST_F(sets, switch_waits_for_the_restart)

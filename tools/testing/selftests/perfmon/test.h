@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "kselftest_harness.h"
 #include "lib/oracle.h"
@@ -27,6 +28,7 @@
 #define THIRD	(pmu->counter[2])
 
 static const struct pmu *pmu;
+static pid_t harness_pid;
 /* What the kernel's own instructions may add to a count, as a share of it */
 static double kernel_share;
 
@@ -53,8 +55,19 @@ static inline __u64 loaded_contexts(void)
 	       read_number(PERFMON_SYSFS "sys_sessions_count");
 }
 
+/* A system-wide context would count the harness too, were it still on its way to wait(). */
+static inline void enter_test(const void *variant)
+{
+	pmu = variant;
+	require(eventually(process_state(getppid()) == 'S' && process_state(harness_pid) == 'S'));
+	settle();
+}
+
 static inline void add_variants(struct __fixture_metadata *fixture, bool (*wanted)(void))
 {
+	harness_pid = getpid();
+	/* Or init would wake, in the middle of one test, for the orphans of the last. */
+	must(prctl(PR_SET_CHILD_SUBREAPER, 1));
 	pin(0, 0);
 	for (pmu = pmu_next(NULL); pmu; pmu = pmu_next(pmu)) {
 		struct __fixture_variant_metadata *variant;
@@ -80,8 +93,7 @@ static inline void add_variants(struct __fixture_metadata *fixture, bool (*wante
 	FIXTURE(name) {};							\
 	FIXTURE_SETUP(name)							\
 	{									\
-		pmu = (const struct pmu *)variant;				\
-		settle();							\
+		enter_test(variant);						\
 	}									\
 	FIXTURE_TEARDOWN_PARENT(name)						\
 	{									\
