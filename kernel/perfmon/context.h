@@ -43,6 +43,9 @@
 #define PERFMON_HOLD_DISPLACED	PERFMON_WHY_DISPLACED
 #define PERFMON_HOLD_AWAY	0x10000	/* the thread is not on a CPU */
 #define PERFMON_HOLD_CHANGING	0x20000	/* between two configs */
+#define PERFMON_HOLD_TURN_OVER	0x40000	/* the next set is on its way */
+/* Under these alone, events go by that the user wanted counted. */
+#define PERFMON_HOLDS_UNCOUNTED	(PERFMON_HOLD_DISPLACED | PERFMON_HOLD_TURN_OVER)
 #define PERFMON_HOLDS_IDLE	(PERFMON_HOLD_UNLOADED | PERFMON_HOLD_STOPPED | PERFMON_HOLD_AWAY)
 
 /**

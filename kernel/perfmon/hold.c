@@ -23,7 +23,7 @@ static __always_inline u64 account(struct perfmon_context *ctx)
 	if (unlikely(passed <= 0))
 		return 0;
 	if (ctx->holds) {
-		if (ctx->holds == PERFMON_HOLD_DISPLACED)
+		if (!(ctx->holds & ~PERFMON_HOLDS_UNCOUNTED))
 			ctx->stats.uncounted_ns += passed;
 		return 0;
 	}
@@ -51,7 +51,7 @@ void perfmon_set_holds(struct perfmon_context *ctx, u32 holds)
 
 	if (ran && !runs)
 		ctx->engine->stop(ctx);
-	if (!(old & ~PERFMON_HOLD_DISPLACED) || !(holds & ~PERFMON_HOLD_DISPLACED))
+	if (!(old & ~PERFMON_HOLDS_UNCOUNTED) || !(holds & ~PERFMON_HOLDS_UNCOUNTED))
 		account(ctx);
 	WRITE_ONCE(ctx->holds, holds);
 	if (ctx->timed)

@@ -279,7 +279,10 @@ void perfmon_unmask(struct perfmon_context *ctx)
 	WRITE_ONCE(ctx->must_block, false);
 	ctx->timed |= !!ctx->set->config->clocked;
 	trace_perfmon_restart(ctx);
-	perfmon_unhold(ctx, PERFMON_HOLD_MASKED);
-	if (unlikely(ctx->switch_due))
-		perfmon_set_switch(ctx);
+	if (likely(!ctx->switch_due && !ctx->turn_over)) {
+		perfmon_unhold(ctx, PERFMON_HOLD_MASKED);
+		return;
+	}
+	perfmon_set_holds(ctx, (ctx->holds & ~PERFMON_HOLD_MASKED) | PERFMON_HOLD_TURN_OVER);
+	perfmon_set_switch(ctx);
 }

@@ -73,13 +73,15 @@ static int switch_to_set(struct perfmon_context *ctx, void *set)
 	if (perfmon_is_loaded(ctx)) {
 		trace_perfmon_set_switch(ctx, set);
 		perfmon_set_enter(ctx, set);
+		perfmon_unhold(ctx, PERFMON_HOLD_TURN_OVER);
 	}
 	return 0;
 }
 
 /*
- * The active set's turn is over. If the switch has to wait, for a restart or
- * for somewhere to sleep, the set stays active and its time is booked as usual.
+ * The active set's turn is over. The switch may have to wait, for a restart or
+ * for somewhere to sleep. A set whose time is up counts on meanwhile. One that
+ * has overflowed must not, or it could mask again and again and never leave.
  */
 void perfmon_set_switch(struct perfmon_context *ctx)
 {
@@ -90,13 +92,15 @@ void perfmon_set_switch(struct perfmon_context *ctx)
 	if (holds & PERFMON_HOLD_MASKED)
 		return;
 	if (ctx->engine->exchange && next != ctx->set) {
+		if (ctx->turn_over)
+			perfmon_hold(ctx, PERFMON_HOLD_TURN_OVER);
 		perfmon_defer_to_target(ctx);
 		return;
 	}
 
 	perfmon_hold(ctx, PERFMON_HOLD_CHANGING);
 	switch_to_set(ctx, next);
-	perfmon_set_holds(ctx, holds);
+	perfmon_set_holds(ctx, holds & ~PERFMON_HOLD_TURN_OVER);
 }
 
 void perfmon_set_select(struct perfmon_context *ctx, struct perfmon_set *set)

@@ -361,7 +361,7 @@ struct perfmon_status {
 	__u64 notifications;
 	__u64 merged;		/* messages folded into an unread one */
 	__u64 active_ns;	/* summed over all sets */
-	__u64 uncounted_ns;	/* displaced, or with a counter stalled */
+	__u64 uncounted_ns;	/* displaced, between sets, or with a counter stalled */
 	__u64 clock_pmds;	/* of the active set */
 	__u64 stalled_pmds;	/* of the active set */
 	__u64 buffer_size;
