@@ -51,7 +51,6 @@ static int take_options(struct perfmon_options *options, const struct perfmon_op
 		return perfmon_fail(EINVAL, "only a thread can start at its exec, not a CPU");
 	if (options->period || options->flags & SAMPLING_FLAGS)
 		options->flags |= PERFMON_OPEN_SAMPLE;
-	options->buffer_size = options->buffer_size ?: DEFAULT_BUFFER_SIZE;
 	options->turn_ns = options->turn_ns ?: DEFAULT_TURN_NS;
 	return 0;
 }
@@ -157,6 +156,20 @@ static int command(struct perfmon *pm, unsigned long request, void *args, unsign
 	return perfmon_ioctl(pm, request, args, count) ? blame(pm, request, 0) : 0;
 }
 
+/* Halve a buffer whose size was left to the library until it fits the limits. */
+static int create_within_limits(struct perfmon *pm, struct perfmon_create *args, bool may_shrink)
+{
+	while (command(pm, PERFMON_IOC_CREATE, args, 1)) {
+		uint32_t reason = perfmon_last_error()->reason;
+
+		if (!may_shrink || args->buffer_size <= (uint64_t)getpagesize() ||
+		    (reason != PERFMON_E_MEMLOCK && reason != PERFMON_E_BUFFER_TOTAL))
+			return -1;
+		args->buffer_size /= 2;
+	}
+	return 0;
+}
+
 static int create(struct perfmon *pm, const struct perfmon_options *options)
 {
 	struct perfmon_create args = {};
@@ -169,9 +182,9 @@ static int create(struct perfmon *pm, const struct perfmon_options *options)
 		args.flags |= PERFMON_CTX_BLOCK;
 	if (options->flags & PERFMON_OPEN_SAMPLE) {
 		args.format = PERFMON_FORMAT_RING;
-		args.buffer_size = options->buffer_size;
+		args.buffer_size = options->buffer_size ?: DEFAULT_BUFFER_SIZE;
 	}
-	if (command(pm, PERFMON_IOC_CREATE, &args, 1))
+	if (create_within_limits(pm, &args, !options->buffer_size))
 		return -1;
 	if (!args.format)
 		return 0;

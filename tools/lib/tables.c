@@ -81,6 +81,22 @@ static int start_libpfm(void)
 	return 0;
 }
 
+/* For POWER, libpfm4 ties both of these to the first counter, though any can count them. */
+static void free_from_counter(int index, struct perf_event_attr *attr)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
+
+	if (pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+		return;
+	if (!strcmp(event.name, "PM_CYC"))
+		attr->config = PERF_COUNT_HW_CPU_CYCLES;
+	else if (!strcmp(event.name, "PM_INST_CMPL"))
+		attr->config = PERF_COUNT_HW_INSTRUCTIONS;
+	else
+		return;
+	attr->type = PERF_TYPE_HARDWARE;
+}
+
 int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
 {
 	static const enum perfmon_generic_type types[] = {
@@ -95,6 +111,9 @@ int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
 
 	if (start_libpfm())
 		return -1;
+	/* libpfm4 would call a separator an invalid parameter. */
+	if (strpbrk(name, " ;"))
+		return perfmon_fail_unknown(name);
 	ret = pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &arg);
 	if (ret == PFM_ERR_NOTFOUND)
 		return perfmon_fail_unknown(name);
@@ -105,6 +124,7 @@ int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
 		return perfmon_fail(ENOTSUP, "event '%s' is %s, which perfmon does not count", name,
 				    attr.type == PERF_TYPE_TRACEPOINT ? "a tracepoint" :
 				    "from a PMU other than the main core's");
+	free_from_counter(arg.idx, &attr);
 	event->control |= types[attr.type];
 	event->config = attr.config;
 	event->config1 = attr.config1;

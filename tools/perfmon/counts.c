@@ -63,8 +63,7 @@ static bool is_event(const struct perfmon_event *event, uint64_t config, const c
 static bool is_cycles(const struct perfmon_event *event)
 {
 	static const char *const names[] = {
-		"PM_CYC", "PM_RUN_CYC", "UNHALTED_CORE_CYCLES", "CPU_CLK_UNHALTED",
-		"CYCLES_NOT_IN_HALT", NULL
+		"PM_RUN_CYC", "UNHALTED_CORE_CYCLES", "CPU_CLK_UNHALTED", "CYCLES_NOT_IN_HALT", NULL
 	};
 
 	return is_event(event, PERF_COUNT_HW_CPU_CYCLES, names);
@@ -73,7 +72,7 @@ static bool is_cycles(const struct perfmon_event *event)
 static bool is_instructions(const struct perfmon_event *event)
 {
 	static const char *const names[] = {
-		"PM_INST_CMPL", "PM_RUN_INST_CMPL", "INSTRUCTION_RETIRED", "INSTRUCTIONS_RETIRED",
+		"PM_RUN_INST_CMPL", "INSTRUCTION_RETIRED", "INSTRUCTIONS_RETIRED",
 		"RETIRED_INSTRUCTIONS", NULL
 	};
 

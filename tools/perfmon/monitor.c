@@ -86,18 +86,16 @@ static struct perfmon *open_like_first(const struct perfmon_options *options)
 
 static struct perfmon *open_context(struct perfmon_options *options)
 {
-	uint64_t page = getpagesize();
 	struct perfmon *pm;
 
 	if (!(options->flags & PERFMON_OPEN_SAMPLE) || options->buffer_size)
 		return open_like_first(options);
 	options->buffer_size = choose_buffer_size();
-	for (;;) {
-		pm = open_like_first(options);
-		if (pm || !lacks_buffer_memory() || options->buffer_size == page)
-			return pm;
-		options->buffer_size = MAX(options->buffer_size / 2 / page * page, page);
-	}
+	pm = open_like_first(options);
+	if (pm || !lacks_buffer_memory())
+		return pm;
+	options->buffer_size = getpagesize();
+	return open_like_first(options);
 }
 
 /* On failure the library has the reason. */

@@ -17,6 +17,7 @@
 #define PROGRESS_INTERVAL_NS	(250 * NS_PER_MS)
 #define DEFAULT_LINES		20
 #define GOOD_NUMBER_OF_SAMPLES	1000
+#define SHORTEST_GOOD_PERIOD	50000
 
 static struct {
 	enum profile_kind kind;
@@ -142,6 +143,18 @@ static void tick(void)
 	show_progress(progress);
 }
 
+static uint64_t better_period(const struct perfmon_event *event, uint64_t count)
+{
+	uint64_t type = event->control & PERFMON_GENERIC_TYPE_MASK;
+	uint64_t period = count / GOOD_NUMBER_OF_SAMPLES;
+
+	/* Clocks and the PMU would be throttled. */
+	if (event->flags & PERFMON_EVENT_TIME ||
+	    (type != PERFMON_GENERIC_SOFTWARE && type != PERFMON_GENERIC_BREAKPOINT))
+		period = MIN(MAX(period, SHORTEST_GOOD_PERIOD), count / 4);
+	return period ?: 1;
+}
+
 static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 			       const struct result *result, const struct perfmon_count *count)
 {
@@ -162,11 +175,10 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 		fprintf(out, "no overflow came at %s level. %s\n", levels_name(event->levels),
 			"'perfmon doctor' tests the PMU's interrupt.");
 	else
-		fprintf(out, "%s shorter than one period. Try -c %" PRIu64 ".\n",
+		fprintf(out, "%s shorter than one period. Try -c %" PRIu64 "\n",
 			session.nr_opened == 1 ? "the run was" :
 			target.cpus.count ? "on each CPU the run was" : "each thread's run was",
-			MAX(count->value / session.nr_opened / GOOD_NUMBER_OF_SAMPLES,
-			    MIN(MAX(event->period / 100, 1), count->value / session.nr_opened ?: 1)));
+			better_period(event, count->value / session.nr_opened));
 }
 
 static void print_event(FILE *out, unsigned int index)
@@ -219,7 +231,7 @@ static void print_report(FILE *out)
 			grouped(lost - skipped), target.cpus.count ? "" : "--lossless, ");
 	if (skipped)
 		fprintf(out, "%s fell due before the interrupt for an earlier one%s: %s.\n",
-			grouped(skipped), throttles ? ", or past max_interrupt_rate" : "",
+			grouped(skipped), throttles ? ", or while those were throttled" : "",
 			"try a longer period");
 }
 
