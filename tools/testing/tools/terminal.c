@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command as a shell's foreground job, on a terminal */
+#include <pty.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include "test.h"
+
+static int master;
+static pid_t job;
+static char screen[16384];
+
+/* The test's process plays the shell, so the job is hung up when that ends. */
+static bool start(const char *subcommand, const char *script)
+{
+	int slave;
+
+	/* The leader of a group cannot start a session. */
+	setpgid(0, getpgid(getppid()));
+	signal(SIGHUP, SIG_IGN);
+	if (setsid() < 0 || openpty(&master, &slave, NULL, NULL, NULL) ||
+	    ioctl(slave, TIOCSCTTY, 0))
+		return false;
+	job = fork();
+	if (!job) {
+		setpgid(0, 0);
+		signal(SIGTTOU, SIG_IGN);
+		tcsetpgrp(slave, getpid());
+		for (int number = 1; number < SIGRTMIN; number++)
+			signal(number, SIG_DFL);
+		for (int fd = 0; fd < 3; fd++)
+			dup2(slave, fd);
+		execlp("perfmon", "perfmon", subcommand, "-e", "faults", "sh", "-c", script, NULL);
+		_exit(1);
+	}
+	close(slave);
+	return job > 0;
+}
+
+static bool shows(const char *text)
+{
+	while (!strstr(screen, text)) {
+		size_t used = strlen(screen);
+
+		if (read(master, screen + used, sizeof(screen) - 1 - used) <= 0)
+			return false;
+	}
+	return true;
+}
+
+static bool type(const char *keys)
+{
+	return write(master, keys, strlen(keys)) > 0;
+}
+
+static int next_status(void)
+{
+	int status = -1;
+
+	waitpid(job, &status, WUNTRACED);
+	return status;
+}
+
+TEST(control_c_still_gives_the_report)
+{
+	ASSERT_TRUE(start("stat", "echo ready; read line"));
+	ASSERT_TRUE(shows("ready") && type("\003"));
+	EXPECT_TRUE(shows(" page-faults  user"));
+	EXPECT_EQ(W_EXITCODE(130, 0), next_status());
+}
+
+TEST(a_command_that_handles_control_c_gets_one_and_goes_on)
+{
+	ASSERT_TRUE(start("stat", "trap 'n=$((n + 1)); echo caught' INT; echo ready; until read line; do :; done; exit $n"));
+	ASSERT_TRUE(shows("ready") && type("\003"));
+	ASSERT_TRUE(shows("caught") && type("\n"));
+	EXPECT_TRUE(shows(" page-faults  user"));
+	EXPECT_EQ(W_EXITCODE(1, 0), next_status());
+}
+
+/* As an editor does, the command tidies up before it stops itself. */
+TEST(control_z_stops_the_command_first)
+{
+	ASSERT_TRUE(start("stat", "trap 'echo tidied; trap - TSTP; kill -TSTP $$; echo resumed' TSTP; echo ready; until read line; do :; done; exit 7"));
+	ASSERT_TRUE(shows("ready") && type("\032"));
+	ASSERT_TRUE(WIFSTOPPED(next_status()));
+	ASSERT_TRUE(shows("tidied"));
+	EXPECT_EQ(NULL, strstr(screen, "resumed"));
+	kill(-job, SIGCONT);
+	ASSERT_TRUE(shows("resumed") && type("\n"));
+	EXPECT_TRUE(shows(" page-faults  user"));
+	EXPECT_EQ(W_EXITCODE(7, 0), next_status());
+}
+
+TEST(record_shows_a_live_count)
+{
+	ASSERT_TRUE(start("record", "read line"));
+	ASSERT_TRUE(shows(" samples\r") && type("\003"));
+	EXPECT_TRUE(shows("0 samples lost"));
+	EXPECT_EQ(W_EXITCODE(130, 0), next_status());
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * tools-workload ACTION ARGUMENT...: does known work for the command to watch.
+ *
+ *	faults N	touch a fresh page at REGION N times
+ *	table N		touch N pages of the array "table"
+ *	writes N	write to the word at WORD N times
+ *	spin N		run N million instructions, a quarter of them in a library
+ *	calls N		make N system calls
+ *	name TEXT	name the thread
+ *	tell FILE	create it
+ *	await FILE	wait until it exists
+ *	signals N	raise SIGUSR1 N times, and fail unless each arrives
+ *	exit N
+ *
+ * and, taking all the words that follow as what to do:
+ *
+ *	threads N	in N threads that are all alive at once
+ *	orphans N	in N threads, while the first one exits
+ *	forks N		in N children, one after another
+ *	exec PROGRAM
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "workload.h"
+
+#define REGION		((volatile char *)0x200000000)
+#define WORD		((volatile long *)0x300000000)
+#define REGION_PAGES	4096
+#define TABLE_PAGES	64
+#define LARGEST_PAGE	65536
+#define STACK_SIZE	(256 * 1024)
+
+static volatile char table[(TABLE_PAGES + 1) * LARGEST_PAGE];
+static volatile sig_atomic_t signals_seen;
+static pthread_barrier_t all_alive;
+static size_t page_size;
+
+static void map_at(volatile void *address, size_t size)
+{
+	if (mmap((void *)address, size, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+		err(1, "mmap");
+	madvise((void *)address, size, MADV_NOHUGEPAGE);
+}
+
+/* It touches nothing else, not even a stack, so that its samples can be told exactly. */
+static __attribute__((noipa)) void take_fault(volatile char *page)
+{
+	(void)*page;
+}
+
+static void take_faults(long count)
+{
+	static unsigned int threads;
+	unsigned int index = __atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % REGION_PAGES;
+	volatile char *page = REGION + index * page_size;
+
+	(void)*(volatile const char *)take_fault;
+	while (count--) {
+		take_fault(page);
+		madvise((void *)page, page_size, MADV_DONTNEED);
+	}
+}
+
+static __attribute__((noipa)) void touch_table(long pages)
+{
+	madvise((void *)((size_t)table & -page_size), sizeof(table), MADV_NOHUGEPAGE);
+	while (pages)
+		table[pages-- * page_size] = 1;
+}
+
+static __attribute__((noipa)) void write_word(long count)
+{
+	while (count--)
+		*WORD = count;
+}
+
+static __attribute__((noipa)) void spin_in_program(unsigned long millions)
+{
+	spin_millions(millions);
+}
+
+static void count_signal(int number)
+{
+	signals_seen++;
+}
+
+static void raise_signals(long count)
+{
+	signal(SIGUSR1, count_signal);
+	for (long i = 0; i < count; i++)
+		raise(SIGUSR1);
+	if (signals_seen != count)
+		errx(1, "%d signals of %ld arrived", signals_seen, count);
+}
+
+static void act(char **words);
+
+static void *act_in_thread(void *words)
+{
+	pthread_barrier_wait(&all_alive);
+	act(words);
+	return NULL;
+}
+
+static void run_threads(long count, char **words, int orphaned)
+{
+	pthread_t threads[count];
+	pthread_attr_t attr;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, STACK_SIZE);
+	pthread_barrier_init(&all_alive, NULL, count);
+	for (long i = 0; i < count; i++)
+		if (pthread_create(&threads[i], &attr, act_in_thread, words))
+			errx(1, "cannot start thread %ld", i);
+	if (orphaned)
+		pthread_exit(NULL);
+	for (long i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void run_children(long count, char **words)
+{
+	int status;
+
+	while (count--) {
+		if (!fork()) {
+			act(words);
+			exit(0);
+		}
+		if (wait(&status) < 0 || status)
+			errx(1, "a child failed");
+	}
+}
+
+static void act(char **words)
+{
+	for (; words[0] && words[1]; words += 2) {
+		const char *action = words[0], *text = words[1];
+		long count = atol(text);
+
+		if (!strcmp(action, "faults")) {
+			take_faults(count);
+		} else if (!strcmp(action, "table") && count <= TABLE_PAGES) {
+			touch_table(count);
+		} else if (!strcmp(action, "writes")) {
+			write_word(count);
+		} else if (!strcmp(action, "spin") && count >= 4) {
+			spin_in_program(count - count / 4);
+			spin_in_library(count / 4);
+		} else if (!strcmp(action, "calls")) {
+			while (count--)
+				getppid();
+		} else if (!strcmp(action, "name")) {
+			prctl(PR_SET_NAME, text);
+		} else if (!strcmp(action, "tell")) {
+			close(creat(text, 0644));
+		} else if (!strcmp(action, "await")) {
+			while (access(text, F_OK))
+				usleep(20000);
+		} else if (!strcmp(action, "signals")) {
+			raise_signals(count);
+		} else if (!strcmp(action, "exit")) {
+			exit(count);
+		} else if (!strcmp(action, "threads") || !strcmp(action, "orphans")) {
+			return run_threads(count, words + 2, *action == 'o');
+		} else if (!strcmp(action, "forks")) {
+			return run_children(count, words + 2);
+		} else if (!strcmp(action, "exec")) {
+			execvp(text, words + 1);
+			err(1, "%s", text);
+		} else {
+			break;
+		}
+	}
+	if (*words)
+		errx(2, "cannot do '%s'", *words);
+}
+
+int main(int argc, char **argv)
+{
+	page_size = getpagesize();
+	map_at(REGION, REGION_PAGES * page_size);
+	map_at(WORD, page_size);
+	act(argv + 1);
+	return 0;
+}
