@@ -57,13 +57,17 @@ static int ptrace_read_access(struct task_struct *task)
 	struct path root = { .mnt = proc, .dentry = proc->mnt_root };
 	struct file *exe;
 	char name[24];
+	pid_t tid;
 
-	snprintf(name, sizeof(name), "%d/exe", task_pid_nr_ns(task, proc_ns));
-	exe = file_open_root(&root, name, O_PATH, 0);
-	if (IS_ERR(exe))
-		return PTR_ERR(exe);
-	fput(exe);
-	return 0;
+	/* A thread that execs gives up its id, and the check may then be of its heir. */
+	do {
+		tid = task_pid_nr_ns(task, proc_ns);
+		snprintf(name, sizeof(name), "%d/exe", tid);
+		exe = file_open_root(&root, name, O_PATH, 0);
+		if (!IS_ERR(exe))
+			fput(exe);
+	} while (tid != task_pid_nr_ns(task, proc_ns));
+	return PTR_ERR_OR_ZERO(exe);
 }
 
 int perfmon_may_watch_thread(struct task_struct *task, bool block, struct perfmon_error *err)

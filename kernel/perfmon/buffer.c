@@ -4,6 +4,7 @@
  * that it can never become writable. linear.c and ring.c fill it.
  */
 #include <linux/mm.h>
+#include <linux/personality.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
@@ -154,7 +155,9 @@ int perfmon_buffer_mmap(struct perfmon_context *ctx, struct vm_area_struct *vma)
 	unsigned long pages = vma_pages(vma), i;
 	int ret;
 
-	if (!perfmon_context_model(ctx) || (vma->vm_flags & (VM_WRITE | VM_EXEC)))
+	/* For an old program, the kernel itself adds VM_EXEC to whatever is readable. */
+	if (!perfmon_context_model(ctx) || (vma->vm_flags & VM_WRITE) ||
+	    ((vma->vm_flags & VM_EXEC) && !(current->personality & READ_IMPLIES_EXEC)))
 		return -EINVAL;
 
 	if (vma->vm_pgoff == SELF_PGOFF && pages == 1)
@@ -168,7 +171,8 @@ int perfmon_buffer_mmap(struct perfmon_context *ctx, struct vm_area_struct *vma)
 
 	/* With no right to write, a private mapping is never copied and stays live. */
 	perfmon_vma_change_flags(vma, VM_DONTEXPAND | VM_DONTDUMP | VM_MIXEDMAP,
-				 VM_MAYWRITE | VM_MAYEXEC);
+				 VM_MAYWRITE | VM_MAYEXEC | VM_EXEC);
+	vma->vm_page_prot = vm_get_page_prot(vma->vm_flags);
 	vma->vm_ops = &mapping_ops;
 
 	/* A thread that counts its own page faults must not take any here. */

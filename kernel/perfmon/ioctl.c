@@ -167,8 +167,10 @@ static noinline int any_command(struct perfmon_context *ctx, unsigned int nr,
 static noinline int quick_read(struct perfmon_context *ctx, struct perfmon_request *req,
 			       struct perfmon_reading __user *args)
 {
-	struct perfmon_reading readings[ON_STACK / OF(reading)] __uninitialized;
-	unsigned long count = array_index_nospec(req->count, ARRAY_SIZE(readings) + 1), i;
+	struct perfmon_reading room[ON_STACK / OF(reading)] __uninitialized;
+	unsigned long count = array_index_nospec(req->count, ARRAY_SIZE(room) + 1), i;
+	/* Indexing the array would have UBSAN call out while user access is open. */
+	struct perfmon_reading *readings = room;
 	int ret;
 
 	if (!user_read_access_begin(args, count * sizeof(*args)))

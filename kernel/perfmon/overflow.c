@@ -26,6 +26,8 @@ static u32 next_random(struct perfmon_pmd_state *pmd)
 	u32 drawn = pmd->random;
 
 	div_u64_rem(drawn * RANDOM_MULTIPLIER, RANDOM_MODULUS, &pmd->random);
+	/* A seed that is a multiple of the modulus would give 0 for ever. */
+	pmd->random = pmd->random ?: 1;
 	return drawn;
 }
 
