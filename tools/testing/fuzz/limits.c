@@ -38,6 +38,8 @@ static void *count_own_work(void *arg)
 	must(pm_load(fd, SELF, 0));
 	settle();
 	pthread_barrier_wait(&all_loaded);
+	/* In settling its stack, a neighbour may have touched some of these. */
+	touch_pages(FRESH_PAGES);
 
 	must(pm_start(fd));
 	work(work_of(thread->number));
