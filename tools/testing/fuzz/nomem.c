@@ -242,10 +242,11 @@ TEST_F(nomem, each_allocation_fails_once)
 		int nth = 0;
 
 		refusals = 0;
-		while (live_once(_metadata, step, ++nth) && __test_passed(_metadata))
-			;
-		TH_LOG("%s: %d failures injected, %u refused", step->name, nth - 1, refusals);
-		require(__test_passed(_metadata));
+		/* Twice, since the allocators' own allocations shift the numbering. */
+		for (int sweep = 0; sweep < 2; sweep++)
+			for (nth = 1; live_once(_metadata, step, nth); nth++)
+				require(__test_passed(_metadata));
+		TH_LOG("%s: %d chances to fail; %u refusals", step->name, nth - 1, refusals);
 		EXPECT_GT(refusals, 0);
 	}
 	EXPECT_OK(worker_exit(target));

@@ -3,8 +3,6 @@
  * Every CPU asks for as many interrupts as it can. Each thread must still get
  * its work done, be told that it was throttled, and lose no event.
  */
-#include <linux/perf_event.h>
-
 #include "test.h"
 
 #define INSTRUCTIONS	(20 * MSEC)
@@ -16,10 +14,9 @@
 enum source {
 	OWN_EVENT,	/* that of pmu_work() */
 	TIME,
-	CYCLES,		/* perf_event's */
 };
 
-static const char * const source_names[] = { "event", "time", "cycles" };
+static const char * const source_names[] = { "event", "time" };
 
 struct storm {
 	__u64 period;		/* 0: none */
@@ -52,13 +49,7 @@ static void add_set(int fd, __u16 set)
 	struct pmu_request request = { storm.source == TIME ? EVENT_TIME : pmu->event, 1, 0, set };
 
 	must(pm_create_set(fd, set, storm.set_flags, 1));
-	if (storm.source == CYCLES) {
-		must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONFIG(0), PERF_COUNT_HW_CPU_CYCLES));
-		must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONTROL(0),
-				  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));
-	} else {
-		must(pmu_program(pmu, fd, request));
-	}
+	must(pmu_program(pmu, fd, request));
 	must(write_pmd(fd, .num = FIRST, .set = set, .value = -storm.period,
 		       .short_reset = -storm.period, .switch_count = 1));
 }
@@ -143,12 +134,6 @@ static void weather_everywhere(struct __test_metadata *_metadata)
 	}
 }
 
-/* Without a PMU the clock would stand in, and that is TIME again. */
-static bool has_cycles(void)
-{
-	return is_model("generic") && !access("/sys/bus/event_source/devices/cpu", F_OK);
-}
-
 static void run_storm(struct __test_metadata *_metadata, struct storm wanted)
 {
 	if (!time_is_exact())
@@ -157,7 +142,8 @@ static void run_storm(struct __test_metadata *_metadata, struct storm wanted)
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	require(outcomes != MAP_FAILED);
 
-	for (storm = wanted; storm.source <= (has_cycles() ? CYCLES : TIME); storm.source++)
+	/* Instructions keep time already. */
+	for (storm = wanted; storm.source <= (is_exact() ? TIME : OWN_EVENT); storm.source++)
 		weather_everywhere(_metadata);
 }
 

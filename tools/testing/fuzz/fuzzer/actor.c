@@ -68,7 +68,7 @@ static void step_set_up(struct slot *slot)
 	if (one_in(3))
 		step_ask_for_signals(slot);
 	if (one_in(2))
-		step_map_anyhow(slot);
+		map_self_page(slot);
 	call_command(slot, PERFMON_IOC_LOAD);
 }
 
@@ -263,7 +263,7 @@ static const struct step {
 	{ step_read, 900 },
 	{ step_pause, 400 },
 	{ step_inspect_buffer, 400 },
-	{ step_set_up, 200 },
+	{ step_set_up, 400 },
 	{ step_map_anyhow, 120 },
 	{ step_move, 100 },
 	{ step_ask_for_signals, 80 },
@@ -272,10 +272,10 @@ static const struct step {
 	{ step_dup, 20 },
 	{ step_close, 20 },
 	{ step_read_and_wait, 10 },
-	{ step_thread, 8, true },
-	{ step_fork, 4, true },
-	{ step_exit, 2, true },
-	{ step_exec, 2 },
+	{ step_thread, 16, true },
+	{ step_fork, 8, true },
+	{ step_exit, 4, true },
+	{ step_exec, 6 },
 };
 
 static void take_any_step(struct slot *slot)

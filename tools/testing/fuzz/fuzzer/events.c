@@ -60,7 +60,7 @@ static const struct pmu *pmu_of(const struct model *model)
 	unsigned int i = model - shared->models;
 
 	for (const struct pmu *pmu = NULL; !looked[i] && (pmu = pmu_next(pmu));)
-		if (!strncmp(model->features.model, pmu->model, strlen(pmu->model)))
+		if (!known[i] && !strncmp(model->features.model, pmu->model, strlen(pmu->model)))
 			known[i] = pmu;
 	looked[i] = true;
 	return known[i];

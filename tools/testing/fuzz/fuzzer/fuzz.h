@@ -140,6 +140,7 @@ int call_any(struct slot *slot);
 
 /* mapping.c */
 void step_inspect_buffer(struct slot *slot);
+void map_self_page(struct slot *slot);
 void step_map_anyhow(struct slot *slot);
 
 /* invariant.c */

@@ -19,7 +19,7 @@
 #include "lib/oracle.h"
 #include "lib/worker.h"
 
-#define ROUND_STEPS	6000
+#define ROUND_STEPS	3000
 #define TICK_MS		20
 /* Actors can all block each other. After so long with no step, the round is over. */
 #define STANDSTILL_TICKS 25

@@ -82,6 +82,17 @@ void step_inspect_buffer(struct slot *slot)
 	close(fd);
 }
 
+/* SNAPSHOT needs it to have been mapped. */
+void map_self_page(struct slot *slot)
+{
+	struct mapping mapping = { .size = getpagesize() };
+
+	mapping.start = mmap(NULL, mapping.size, PROT_READ, MAP_SHARED, slot_fd(slot),
+			     PERFMON_MMAP_SELF);
+	if (mapping.start != MAP_FAILED)
+		keep_or_unmap(mapping);
+}
+
 static void misuse(struct mapping mapping)
 {
 	size_t page = getpagesize();
