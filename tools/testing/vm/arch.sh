@@ -28,7 +28,7 @@ host_compiler()
 # shared_make [ARG]...: make, reusing what any checkout has compiled before
 shared_make()
 {
-	host_packages ccache
+	host_packages ccache make
 	env -u MAKEFLAGS -u O -u CC -u CFLAGS -u LDFLAGS "PATH=/usr/lib/ccache:$PATH" \
 		"CCACHE_DIR=$PERFMON_CACHE/ccache" "CCACHE_BASEDIR=$TOP" CCACHE_MAXSIZE=2G \
 		CCACHE_DEPEND=1 CCACHE_NOHASHDIR=1 make -s -j2 "$@"
