@@ -126,7 +126,7 @@ __attribute__((no_sanitize_address)) long syscall(long number, ...)
 
 int close(int fd)
 {
-	struct record *record = record_find(OWN_TABLE, fd);
+	struct record *record = fd < 0 ? NULL : record_find(OWN_TABLE, fd);
 	struct perfmon_status status;
 
 	if (record && getpid() == owner) {

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LEGACY_BURN_H
+#define LEGACY_BURN_H
+
+#include <time.h>
+
+#define MSEC	1000000LL
+
+static inline long long thread_time(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000 * MSEC + now.tv_nsec;
+}
+
+/* Use up this much of the thread's time, nearly all of it at user level. */
+static inline void burn(long ms)
+{
+	long long end = thread_time() + ms * MSEC;
+
+	while (thread_time() < end) {
+		for (int i = 0; i < 10000; i++)
+			asm volatile("");
+	}
+}
+
+#endif
