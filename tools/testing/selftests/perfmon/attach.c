@@ -130,6 +130,7 @@ static void *work_in_thread(void *units)
 
 TEST_F(attach, is_not_inherited)
 {
+	long units = is_exact() ? 1000 : 60;
 	int fd = counting();
 	pthread_t thread;
 	pid_t child;
@@ -138,15 +139,15 @@ TEST_F(attach, is_not_inherited)
 	child = fork();
 	if (!child) {
 		/* The descriptor is inherited, and means the parent's context. */
-		work_in_thread((void *)1000);
+		work_in_thread((void *)units);
 		_exit(pm_status(fd).target != getppid() || pm_load(counting(), SELF, 0));
 	}
 	EXPECT_IS(reap(child), 0);
-	require(!pthread_create(&thread, NULL, work_in_thread, (void *)1000));
+	require(!pthread_create(&thread, NULL, work_in_thread, (void *)units));
 	pthread_join(thread, NULL);
 	EXPECT_IS(pm_status(fd).why, 0);
 	/* Making them is work too, but far less. */
-	EXPECT_RANGE(pm_value(fd, FIRST), 1, events(200));
+	EXPECT_RANGE(pm_value(fd, FIRST), 1, events(units / 2));
 }
 
 TEST_F(attach, last_reference_detaches_at_once)

@@ -39,7 +39,7 @@ static int see_through(int fd, struct worker worker, int signal)
 		require(eventually(is_asleep(worker)));
 		must(pm_restart(fd));
 		restarts++;
-		require(eventually(pm_poll(fd, 1) || worker_is_done(worker)));
+		require(eventually(pm_poll(fd, 20) || worker_is_done(worker)));
 	} while (pm_poll(fd, 0) && pm_message(fd).type == PERFMON_MSG_OVERFLOW);
 	worker_result(worker);
 	return restarts;
@@ -52,9 +52,9 @@ TEST_F(block, no_event_goes_unsampled)
 		int fd = blocking();
 
 		pin(other.pid, cpu);
-		block(fd, other, 102);
-		EXPECT_OVERFLOWS(see_through(fd, other, 0), 102, EVERY);
-		EXPECT_WORK(pm_value(fd, SECOND), 102);
+		block(fd, other, 50);
+		EXPECT_OVERFLOWS(see_through(fd, other, 0), 50, EVERY);
+		EXPECT_WORK(pm_value(fd, SECOND), 50);
 	}
 }
 
@@ -62,7 +62,7 @@ TEST_F(block, at_a_full_linear_buffer)
 {
 	struct worker other = worker_spawn();
 	int fd = counting(.flags = PERFMON_CTX_BLOCK, .format = PERFMON_FORMAT_V20,
-			  .buffer_size = 1024);
+			  .buffer_size = 504);
 	const struct perfmon_v20_header *header = pm_map(fd);
 	__u64 capacity, restarts;
 

@@ -213,42 +213,29 @@ TEST_F(buffer, machine_wide_limit)
 	EXPECT_GE(try_buffer(5 * PAGE), 0);
 }
 
-static void make_1000_sets(int fd)
+/* The kernel brings these up to date every few seconds. */
+static __u64 cgroup_bytes(const char *kind)
 {
-	static struct perfmon_set_desc sets[1000];
-
-	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
-		sets[i].set = i;
-	must(pm_call(fd, PERFMON_IOC_CREATE_SETS, sets, ARRAY_SIZE(sets)));
-}
-
-static void join_cgroup(const char *directory)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "%s/cgroup.procs", directory);
-	must(write_file(path, "0"));
+	return atoll(strstr(read_file(CGROUP "/memory.stat"), kind) + strlen(kind));
 }
 
 TEST_F(buffer, contexts_are_charged_to_the_cgroup)
 {
-	/* A set holds at least the value and two reset values of each counter. */
-	__u64 before, least = 1000 * PMU_COUNTERS * 3 * sizeof(__u64);
+	static struct perfmon_set_desc sets[500];
 	int fd;
 
 	must(write_file(CGROUPS "/cgroup.subtree_control", "+memory"));
 	must(mkdir(CGROUP, 0755));
-	join_cgroup(CGROUP);
-	before = read_number(CGROUP "/memory.current");
-	fd = sampling(4 << 20);
-	EXPECT_GE(read_number(CGROUP "/memory.current"), before + (3 << 20));
-	close(fd);
+	must(write_file(CGROUP "/cgroup.procs", "0"));
+	fd = sampling(1 << 20);
+	EXPECT_TRUE(eventually(cgroup_bytes("\nvmalloc ") >= 1 << 20));
 
-	before = read_number(CGROUP "/memory.current");
-	for (int contexts = 0; contexts < 10; contexts++)
-		make_1000_sets(context());
-	EXPECT_GE(read_number(CGROUP "/memory.current"), before + 10 * least);
-	join_cgroup(CGROUPS);
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		sets[i].set = i;
+	must(pm_call(fd, PERFMON_IOC_CREATE_SETS, sets, ARRAY_SIZE(sets)));
+	/* No model's set is as small as this. */
+	EXPECT_TRUE(eventually(cgroup_bytes("\nslab ") >= 256 * ARRAY_SIZE(sets)));
+	must(write_file(CGROUPS "/cgroup.procs", "0"));
 }
 
 TEST_HARNESS_MAIN

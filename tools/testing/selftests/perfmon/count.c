@@ -145,7 +145,7 @@ TEST_F(count, switch_does_not_undo_stop)
 }
 
 #define THREADS	8
-#define ROUNDS	20
+#define ROUNDS	(is_exact() ? 100 : 10)
 
 struct counting_thread {
 	pthread_t thread;

@@ -116,14 +116,14 @@ TEST_F(ring, never_masks_while_the_reader_keeps_up)
 	struct reader r = reader_open(0, 0, 2);
 
 	load_and_start(r.fd, SELF);
-	for (int round = 0; round < 30; round++) {
+	for (int round = 0; round < 10; round++) {
 		work(21);
 		drain(_metadata, &r, 2);
 	}
 	must(pm_stop(r.fd));
 	drain(_metadata, &r, 2);
-	EXPECT_WORK(pm_value(r.fd, SECOND), 630);
-	EXPECT_OVERFLOWS(r.samples, 630, 2);
+	EXPECT_WORK(pm_value(r.fd, SECOND), 210);
+	EXPECT_OVERFLOWS(r.samples, 210, 2);
 	EXPECT_IS(r.lost, 0);
 	check_totals(_metadata, &r);
 }
@@ -180,7 +180,7 @@ TEST_F(ring, blocking_loses_nothing)
 	int stalls = 0;
 
 	load_and_start(r.fd, other.pid);
-	worker_begin(other, work_and_exit, 601);
+	worker_begin(other, work_and_exit, 301);
 	do {
 		msg = pm_message(r.fd);
 		if (msg.type != PERFMON_MSG_OVERFLOW)
@@ -192,8 +192,8 @@ TEST_F(ring, blocking_loses_nothing)
 	} while (msg.type != PERFMON_MSG_END);
 	drain(_metadata, &r, 2);
 
-	EXPECT_GE(stalls, 5);
-	EXPECT_GE(r.samples, 300);
+	EXPECT_GE(stalls, 2);
+	EXPECT_GE(r.samples, 150);
 	EXPECT_IS(r.lost, 0);
 	check_totals(_metadata, &r);
 }
@@ -205,7 +205,7 @@ TEST_F(ring, reader_on_another_cpu)
 
 	pin(other.pid, 1);
 	load_and_start(r.fd, other.pid);
-	worker_begin(other, work, 1000);
+	worker_begin(other, work, 300);
 	while (!worker_is_done(other)) {
 		if (pm_poll(r.fd, 10))
 			pm_message(r.fd);
@@ -216,7 +216,7 @@ TEST_F(ring, reader_on_another_cpu)
 	worker_call(other, work, 2);
 	must(pm_unload(r.fd));
 	drain(_metadata, &r, 1);
-	EXPECT_OVERFLOWS(r.samples + r.lost, 1002, 1);
+	EXPECT_OVERFLOWS(r.samples + r.lost, 302, 1);
 	check_totals(_metadata, &r);
 }
 

@@ -34,7 +34,7 @@ static double kernel_share;
 
 static inline bool eventually_again(__u64 deadline)
 {
-	usleep(1000);
+	usleep(5000);
 	return clock_ns(CLOCK_MONOTONIC) < deadline;
 }
 

@@ -166,7 +166,7 @@ bool time_is_exact(void)
 
 double tick_share(void)
 {
-	return time_per_instruction(40 * MSEC) - 1;
+	return time_per_instruction(12 * MSEC) - 1;
 }
 
 void pin(int tid, int cpu)

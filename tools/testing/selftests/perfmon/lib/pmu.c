@@ -13,22 +13,11 @@ static struct perfmon_pmc pmc(__u16 num, __u64 value)
 	return (struct perfmon_pmc){ .num = num, .value = value };
 }
 
-static unsigned int encode_generic(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+static unsigned int describe(const struct pmu_request *request, __u64 control, __u64 config,
+			     struct perfmon_pmc *pmcs)
 {
-	__u64 control = PERFMON_GENERIC_SOFTWARE, config = PERF_COUNT_SW_PAGE_FAULTS;
 	unsigned int count = 0;
 
-	if (request->event == EVENT_TIME)
-		config = PERF_COUNT_SW_TASK_CLOCK;
-	if (request->event == EVENT_INSTRUCTIONS) {
-		control = PERFMON_GENERIC_HARDWARE;
-		config = PERF_COUNT_HW_INSTRUCTIONS;
-	}
-	if (request->event == EVENT_STORES) {
-		control = PERFMON_GENERIC_BREAKPOINT | PERFMON_GENERIC_BP_WRITE |
-			  PERFMON_GENERIC_BP_LEN(sizeof(long));
-		config = (unsigned long)&watched_word;
-	}
 	if (request->levels & LEVEL_USER)
 		control |= PERFMON_GENERIC_USER;
 	if (request->levels & LEVEL_KERNEL)
@@ -41,13 +30,20 @@ static unsigned int encode_generic(const struct pmu_request *request, struct per
 	return count;
 }
 
+static unsigned int encode_generic(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	if (request->event == EVENT_STORES)
+		return describe(request, PERFMON_GENERIC_BREAKPOINT | PERFMON_GENERIC_BP_WRITE |
+				PERFMON_GENERIC_BP_LEN(sizeof(long)), (unsigned long)&watched_word,
+				pmcs);
+	return describe(request, PERFMON_GENERIC_SOFTWARE, request->event == EVENT_TIME ?
+			PERF_COUNT_SW_TASK_CLOCK : PERF_COUNT_SW_PAGE_FAULTS, pmcs);
+}
+
 static unsigned int encode_hardware(const struct pmu_request *request, struct perfmon_pmc *pmcs)
 {
-	struct pmu_request counted = *request;
-
-	/* They keep time as well as cycles do, and any counter can count them. */
-	counted.event = EVENT_INSTRUCTIONS;
-	return encode_generic(&counted, pmcs);
+	return describe(request, PERFMON_GENERIC_HARDWARE, request->event == EVENT_TIME ?
+			PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS, pmcs);
 }
 
 #define MMCR0_FCS	0x40000000	/* freeze in the kernel */
