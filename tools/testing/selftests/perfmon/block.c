@@ -62,7 +62,7 @@ TEST_F(block, at_a_full_linear_buffer)
 {
 	struct worker other = worker_spawn();
 	int fd = counting(.flags = PERFMON_CTX_BLOCK, .format = PERFMON_FORMAT_V20,
-			  .buffer_size = 504);
+			  .buffer_size = 1024);
 	const struct perfmon_v20_header *header = pm_map(fd);
 	__u64 capacity, restarts;
 
