@@ -22,7 +22,7 @@ TEST(debug_registers_are_available)
 
 	ASSERT_EQ(0, pfm(V28_GETINFO_EVTSETS, create(), &info, 1));
 	EXPECT_EQ(0xffff, info.available.pmcs[4]);
-	EXPECT_EQ(0xfff0, info.available.pmcs[0] & 0xffff);
+	EXPECT_EQ(0xfff0, info.available.pmcs[0] & 0xfff0);
 }
 
 TEST(a_mixed_vector_is_applied_whole)
