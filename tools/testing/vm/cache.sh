@@ -35,6 +35,8 @@ host_packages()
 {
 	local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
 
+	# Another job may have unpacked a package and not yet set it up.
+	[[ ! -e $PERFMON_CACHE/host.lock ]] || flock --shared "$PERFMON_CACHE/host.lock" true
 	for package; do
 		[[ -e /var/lib/dpkg/info/$package.list ||
 		   -e /var/lib/dpkg/info/$package:amd64.list ]] &&
