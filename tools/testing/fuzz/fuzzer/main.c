@@ -197,6 +197,18 @@ static __u64 sum(const unsigned long *counts)
 	return total;
 }
 
+/* After a crash, the kernel's log says which round to replay. */
+static void announce(__u64 round)
+{
+	int length, log = open("/dev/kmsg", O_WRONLY);
+	char line[128];
+
+	length = snprintf(line, sizeof(line), "<6>perfmon-fuzz --seed %llu --round %llu # %llu calls\n",
+			  shared->seed, round, sum(shared->calls));
+	must(write(log, line, length));
+	close(log);
+}
+
 static void report(void)
 {
 	unsigned int reasons = 0;
@@ -297,8 +309,7 @@ int main(int argc, char **argv)
 	ksft_print_header();
 	ksft_set_plan(replay || alone ? 1 : 2);
 	do {
-		/* After a crash, the kernel's log says which round to replay. */
-		write_file("/dev/kmsg", "<6>perfmon-fuzz --seed %llu --round %llu\n", seed, round);
+		announce(round);
 		run_round(round++, usual_rate);
 	} while (!replay && !shared->violations && sum(shared->calls) < calls);
 
