@@ -98,8 +98,14 @@ TEST_F(limits, each_of_the_most_sets_has_its_turn)
 		must(program(fd, set, 1));
 		must(write_pmd(fd, .num = FIRST, .set = set, .value = -turn, .switch_count = 1));
 	}
-	must(pm_load(fd, SELF, 0));
-	measure(fd, sets * turn / pmu->unit + !is_exact());
+	load_and_start(fd, SELF);
+	/* Slowly enough not to be throttled */
+	for (unsigned int set = 0; set < sets; set++) {
+		touch_pages(is_exact() ? turn : 0);
+		spin(MSEC / 2);
+	}
+	spin(MSEC);
+	must(pm_stop(fd));
 
 	EXPECT_IS(ring->samples, sets);
 	for (unsigned int set = 0; set < ring->samples; set++)

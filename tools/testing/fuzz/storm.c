@@ -5,11 +5,13 @@
  */
 #include "test.h"
 
-#define INSTRUCTIONS	(20 * MSEC)
+#define INSTRUCTIONS	(35 * MSEC)	/* outlasts three throttles */
 #define FAULTS		2000
 #define CPUS		2
 /* Guest time for each instruction of the work. A livelock has no such bound. */
 #define MOST_SLOWDOWN	20
+/* The simulated Itanium freezes at an overflow, and its timer takes this long to fire. */
+#define SIMULATED_SKID	1500
 
 enum source {
 	OWN_EVENT,	/* that of pmu_work() */
@@ -95,13 +97,16 @@ static void judge(struct __test_metadata *_metadata, const struct outcome *outco
 {
 	const struct perfmon_status *status = &outcome->status;
 	bool timed = storm.set_flags & PERFMON_SET_SWITCH_TIME;
+	__u64 interrupts = status->overflows - status->skipped;
+	__u64 frozen = is_model("montecito") ? interrupts * SIMULATED_SKID : 0;
 
 	TH_LOG("%s: %llu ms, %llu counted, %llu skipped, %llu throttles, %llu runs",
 	       source_names[storm.source], outcome->elapsed_ns / MSEC, outcome->counted,
 	       status->skipped, status->throttles, outcome->fewest_runs);
 
 	if (!counts_faults()) {
-		EXPECT_RANGE(outcome->counted, INSTRUCTIONS * 0.99, status->active_ns * 1.01);
+		EXPECT_RANGE(outcome->counted + frozen, INSTRUCTIONS * 0.99,
+			     status->active_ns * 1.01 + frozen);
 		/* The clock runs for both CPUs' instructions. */
 		EXPECT_RANGE(outcome->elapsed_ns, 0, MOST_SLOWDOWN * CPUS * INSTRUCTIONS);
 	} else if (storm.flags & PERFMON_CTX_SYSTEM_WIDE) {
