@@ -64,10 +64,18 @@ static inline volatile char *data_pages(size_t count)
 	return aligned_pages(count, PROT_READ | PROT_WRITE);
 }
 
+/* Events that each interrupt must leave time between them, or they are throttled. */
+static inline void pace(void)
+{
+	spin(MSEC);
+}
+
 static inline void store_to_pages(volatile char *pages, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		pages[i * PAGE] = 1;
+		pace();
+	}
 }
 
 /* The value of "label : value" in /proc/perfmon */

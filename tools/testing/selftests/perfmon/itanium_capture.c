@@ -28,8 +28,12 @@ TEST_F(capture, data_addresses_in_samples)
 	const struct perfmon_ring_sample *sample;
 	__u64 position = 0, first = fresh_page(0), seen = 0;
 
-	must(pm_load(fd, SELF, 0));
-	measure(fd, 50);
+	load_and_start(fd, SELF);
+	for (int i = 0; i < 50; i++) {
+		work(1);
+		pace();
+	}
+	must(pm_stop(fd));
 	while ((sample = pm_ring_next(ring, &position))) {
 		EXPECT_IS(sample->pmds, D_EAR);
 		EXPECT_IS(sample->values[0], first + seen++ * PAGE);
@@ -193,8 +197,10 @@ TEST_F(capture, branch_trace_is_rewound_at_each_sample)
 	set_pmc(fd, 39, 0x300 | USER);
 	sample_every(fd, 3, .smpl_pmds = REG(38) | 0xfULL << 48, .reset_pmds = REG(38));
 	load_and_start(fd, SELF);
-	for (int i = 0; i < 30; i++)
+	for (int i = 0; i < 30; i++) {
 		getppid();
+		pace();
+	}
 	must(pm_stop(fd));
 
 	for (; (sample = pm_ring_next(ring, &position)); seen++) {
