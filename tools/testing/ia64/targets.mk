@@ -3,4 +3,4 @@
 .PHONY: check-ia64
 
 check-ia64: ## link build/ia64/perfmon.ko for Itanium, and test on the simulated Montecito
-	$(MAKE) check SUITE=ia64
+	@tools/testing/check/run ia64 'selftests/montecito*'
