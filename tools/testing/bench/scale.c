@@ -12,10 +12,12 @@
 
 static int tids[CROWD];
 static struct counters held[CROWD];
+static pthread_barrier_t gathered;
 
 static void *sleeper(void *tid)
 {
-	__atomic_store_n((int *)tid, gettid(), __ATOMIC_RELEASE);
+	*(int *)tid = gettid();
+	pthread_barrier_wait(&gathered);
 	for (;;)
 		pause();
 	return NULL;
@@ -30,20 +32,21 @@ static void gather_crowd(void)
 
 	must(pipe(channel));
 	if (fork()) {
+		close(channel[1]);
 		require(read(channel[0], tids, sizeof(tids)) == sizeof(tids));
 		return;
 	}
 
 	pthread_attr_init(&attr);
-	pthread_attr_setstacksize(&attr, PTHREAD_STACK_MIN);
-	for (i = 0; i < CROWD; i++) {
+	pthread_attr_setstacksize(&attr, MEGABYTE / 4);
+	pthread_barrier_init(&gathered, NULL, CROWD + 1);
+	for (i = 0; i < CROWD; i++)
 		require(!pthread_create(&thread, &attr, sleeper, &tids[i]));
-		while (!__atomic_load_n(&tids[i], __ATOMIC_ACQUIRE))
-			sched_yield();
-	}
+	pthread_barrier_wait(&gathered);
 	require(write(channel[1], tids, sizeof(tids)) == sizeof(tids));
 	close(STDOUT_FILENO);
-	sleeper(tids);
+	for (;;)
+		pause();
 }
 
 static void load_crowd(const struct side *side, int from, int to)
