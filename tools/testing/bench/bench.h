@@ -27,7 +27,8 @@ struct event {
 	bool kernel;		/* as well as the user level */
 };
 
-extern const struct event *events;
+/* Those in use, and for x86 a second choice; see main.c */
+extern const struct event *events, fault_events[NR_EVENTS];
 
 enum mode {
 	COUNT,		/* all the events */

@@ -25,7 +25,7 @@ static const struct event software_events[NR_EVENTS] = {
 };
 
 /* The module serves the last two of those itself. These take a perf event each. */
-static const struct event fault_events[NR_EVENTS] = {
+const struct event fault_events[NR_EVENTS] = {
 	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, true },
 	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, true },
 	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, false },

@@ -49,11 +49,13 @@ static void gather_crowd(void)
 		pause();
 }
 
-static void load_crowd(const struct side *side, int from, int to)
+static void load_crowd(const struct side *side, int nr)
 {
-	for (; from < to; from++) {
-		side->open(&held[from], &(struct setup) { .tid = tids[from] });
-		side->start(&held[from]);
+	int i;
+
+	for (i = 0; i < nr; i++) {
+		side->open(&held[i], &(struct setup) { .tid = tids[i] });
+		side->start(&held[i]);
 	}
 }
 
@@ -111,10 +113,31 @@ static double extra_per_switch(double bare_switch)
 	return (cost_of_bare_switch() - bare_switch) / 2;
 }
 
+/* Loads the whole crowd. Returns the kernel memory that each member takes. */
+static double load_and_weigh(const struct side *side)
+{
+	double before = slab_bytes();
+
+	load_crowd(side, CROWD);
+	sleep(1);
+	return (slab_bytes() - before) / CROWD;
+}
+
+static void weigh_fault_events(void)
+{
+	double ours;
+
+	events = fault_events;
+	ours = load_and_weigh(&perfmon_side);
+	unload_crowd();
+	report("context-bytes-faults", ours, load_and_weigh(&perf_side), 0);
+	unload_crowd();
+}
+
 void run_scale(void)
 {
 	struct rlimit files = { 8 * CROWD, 8 * CROWD };
-	double bare, slab, memory[2], extra[2], idle[2];
+	double bare, memory[2], extra[2], idle[2];
 
 	must(setrlimit(RLIMIT_NOFILE, &files));
 	gather_crowd();
@@ -122,23 +145,17 @@ void run_scale(void)
 	wait_for_hooks_to_go();
 	bare = cost_of_bare_switch();
 
-	load_crowd(&perfmon_side, 0, CROWD / 10);
+	load_crowd(&perfmon_side, CROWD / 10);
 	report_all("100-contexts", (struct setup) {}, bare);
 	unload_crowd();
 
-	slab = slab_bytes();
-	load_crowd(&perfmon_side, 0, CROWD);
-	sleep(1);
-	memory[0] = (slab_bytes() - slab) / CROWD;
+	memory[0] = load_and_weigh(&perfmon_side);
 	extra[0] = extra_per_switch(bare);
 	report_all("1000-contexts", (struct setup) {}, bare);
 	unload_crowd();
 	idle[0] = extra_per_switch(bare);
 
-	slab = slab_bytes();
-	load_crowd(&perf_side, 0, CROWD);
-	sleep(1);
-	memory[1] = (slab_bytes() - slab) / CROWD;
+	memory[1] = load_and_weigh(&perf_side);
 	extra[1] = extra_per_switch(bare);
 	unload_crowd();
 	idle[1] = extra_per_switch(bare);
@@ -152,4 +169,6 @@ void run_scale(void)
 	report("unmonitored-switch/0-contexts", idle[0], idle[1], 0);
 	report("unmonitored-switch/1000-contexts", extra[0], extra[1], 0);
 	report("context-bytes", memory[0], memory[1], 0);
+	if (!HAS_PMU)
+		weigh_fault_events();
 }
