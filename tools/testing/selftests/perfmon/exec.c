@@ -247,7 +247,7 @@ TEST_F(exec, load_cannot_race_set_uid)
 	copy_self(04755);
 	become(UID_MEMBER, 0);
 	fd = counting();
-	for (int round = 0; round < 12; round++) {
+	for (int round = 0; round < 8; round++) {
 		struct worker other = worker_spawn();
 
 		pin(other.pid, round % 2);

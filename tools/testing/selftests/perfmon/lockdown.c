@@ -20,6 +20,9 @@ TEST_F(lockdown, forbids_the_kernel_level_to_root)
 {
 	int early[8], count = 0, fd = context();
 
+	if (!access("/sys/kernel/debug/kmemleak", F_OK))
+		SKIP(return, "a lockdown would shut out the leak scan that follows");
+
 	/* Whichever model comes first tries the contexts that were ready beforehand. */
 	if (!is_locked_down()) {
 		for (const struct pmu *each = pmu_next(NULL); each; each = pmu_next(each)) {

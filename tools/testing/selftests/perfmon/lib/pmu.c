@@ -194,8 +194,15 @@ int pmu_program(const struct pmu *pmu, int fd, struct pmu_request request)
 
 void pmu_work(const struct pmu *pmu, __u64 units)
 {
-	if (pmu->event == EVENT_INSTRUCTIONS)
+	if (pmu->event == EVENT_INSTRUCTIONS) {
 		spin(units * pmu->unit);
-	else
+	} else if (pmu->engine == PERFMON_ENGINE_PERF) {
 		touch_pages(units);
+	} else {
+		/* The direct engine throttles any interrupt, so stay below 100,000 a second. */
+		while (units--) {
+			touch_pages(1);
+			spin(12000);
+		}
+	}
 }
