@@ -32,17 +32,12 @@ static uint64_t name_this_process(void)
 					   __ATOMIC_RELAXED) ? name : old;
 }
 
-/* Let the calling thread read with no system call. Failing that, it has the ioctl. */
-static void allow_inline_read(struct perfmon *pm)
+/* For a thread that watches itself. Whatever fails here, it still has READ_PMDS. */
+static void make_reads_cheap(struct perfmon *pm)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct perfmon_inline *head = &pm->head;
 
-	if (!perfmon_inline_thread() || pm->model == &perfmon_generic_model)
-		return;
-	pthread_once(&once, map_process_word);
-	if (!process_word)
-		return;
 	if (!head->self) {
 		void *page = mmap(NULL, sizeof(*head->self), PROT_READ, MAP_SHARED | MAP_POPULATE,
 				  pm->fd, PERFMON_MMAP_SELF);
@@ -51,6 +46,11 @@ static void allow_inline_read(struct perfmon *pm)
 			return;
 		head->self = page;
 	}
+	if (!perfmon_inline_thread())
+		return;
+	pthread_once(&once, map_process_word);
+	if (!process_word)
+		return;
 	head->process = process_word;
 	head->opened_in = name_this_process();
 	head->thread = perfmon_inline_thread();
@@ -69,7 +69,7 @@ static int load(struct perfmon *pm, struct perfmon_call *call)
 	}
 	pm->ended = false;
 	if (!pm->system_wide && (args->target <= 0 || args->target == gettid()))
-		allow_inline_read(pm);
+		make_reads_cheap(pm);
 	return 0;
 }
 

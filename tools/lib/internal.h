@@ -2,7 +2,7 @@
 /*
  * Names become events (names.c, tables.c). A planner gives each event a slot,
  * which is a PMD in a set, or several (plan.c), and a model says what to write
- * to the PMCs for that (generic.c, power.c). open.c makes a context of it.
+ * to the PMCs for that (generic.c and others). open.c makes a context of it.
  */
 #ifndef LIBPERFMON_INTERNAL_H
 #define LIBPERFMON_INTERNAL_H
@@ -55,6 +55,7 @@ struct perfmon {
 	int fd;
 	bool system_wide;
 	bool ended;
+	bool flagged;			/* the latest read was; a snapshot would not do */
 	const struct model *model;	/* NULL at the register level */
 	struct event *events;
 	struct slot *slots;
@@ -92,14 +93,16 @@ unsigned int perfmon_hardware_counters(void);
 
 /* suggest.c */
 int perfmon_fail_unknown(const char *name);
+int perfmon_fail_unit_mask(const char *name, const char *fault);
 
 /* plan.c */
 int perfmon_plan(struct perfmon *pm);
 unsigned int perfmon_plan_pmcs(const struct perfmon *pm, unsigned int set,
 			       struct perfmon_pmc *pmcs);
 
-/* generic.c, power.c */
+/* generic.c, itanium.c, power.c */
 extern const struct model perfmon_generic_model;
+const struct model *perfmon_itanium_model(const char *name);
 const struct model *perfmon_power_model(const char *name);
 bool perfmon_power_clash(const struct perfmon_event *a, const struct perfmon_event *b);
 

@@ -142,6 +142,8 @@ static int blame(const struct perfmon *pm, unsigned long command, int target)
 
 	if (event)
 		return perfmon_fail_about("event '%s'", event);
+	if (error->reason == PERFMON_E_NO_MODEL)
+		return perfmon_fail_about("these events need the model %s", pm->model->name);
 	if (command == PERFMON_IOC_CREATE)
 		return perfmon_fail_about("cannot make a context");
 	if (command != PERFMON_IOC_LOAD)
@@ -309,7 +311,8 @@ static int set_up_on_best_engine(struct perfmon *pm, const struct perfmon_option
 	if (options->engine != PERFMON_ENGINE_PERF) {
 		if (perfmon_ioctl(pm, PERFMON_IOC_FEATURES, &features, 1))
 			return -1;
-		direct = perfmon_power_model(features.model);
+		direct = perfmon_power_model(features.model) ?:
+			 perfmon_itanium_model(features.model);
 	}
 	if (direct) {
 		if (!set_up(pm, direct, options))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Counts, through the kernel */
 #include <errno.h>
-#include <string.h>
+#include <sys/ioctl.h>
 
 #include "internal.h"
 
@@ -99,15 +99,28 @@ static int read_summed(struct perfmon *pm, uint64_t *values)
 	return perfmon_remark(flags);
 }
 
-int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room)
+/* Cheaper than READ_PMDS. Returns whether it had every event. */
+static bool read_snapshot(struct perfmon *pm, uint64_t *values)
+{
+	const volatile struct perfmon_snapshot *snapshot = &pm->head.self->snapshot;
+	uint32_t seq;
+	bool whole;
+
+	if (ioctl(pm->fd, PERFMON_IOC_SNAPSHOT, NULL))
+		return false;
+	/* Another thread may be taking one. The barriers pair with the module's. */
+	seq = __atomic_load_n(&snapshot->seq, __ATOMIC_ACQUIRE);
+	whole = !snapshot->set && !(pm->head.pmds & ~snapshot->pmds);
+	for (const struct slot *slot = pm->slots; slot < pm->slots + pm->nr_slots; slot++)
+		values[slot->event] = snapshot->values[slot->pmd];
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return whole && seq % 2 == 0 && snapshot->seq == seq;
+}
+
+static int read_plain(struct perfmon *pm, uint64_t *values)
 {
 	struct perfmon_reading readings[MAX_PMDS];
 	uint32_t flags = 0;
-
-	if (check_room(pm, room))
-		return -1;
-	if (pm->nr_sets > 1 || pm->ring)
-		return read_summed(pm, values);
 
 	if (read_slots(pm, readings))
 		return -1;
@@ -115,7 +128,20 @@ int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room)
 		values[pm->slots[i].event] = readings[i].value;
 		flags |= readings[i].flags;
 	}
+	__atomic_store_n(&pm->flagged, !!flags, __ATOMIC_RELAXED);
 	return flags ? perfmon_remark(count_flags(flags)) : 0;
+}
+
+int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room)
+{
+	if (check_room(pm, room))
+		return -1;
+	if (pm->nr_sets > 1 || pm->ring)
+		return read_summed(pm, values);
+	if (pm->head.self && !__atomic_load_n(&pm->flagged, __ATOMIC_RELAXED) &&
+	    read_snapshot(pm, values))
+		return 0;
+	return read_plain(pm, values);
 }
 
 static int add_times(struct perfmon *pm, struct perfmon_count *counts)

@@ -11,6 +11,7 @@
 struct search {
 	const char *typed;
 	size_t length;
+	const char *ends;	/* the part of a name that is compared */
 	unsigned int limit;	/* a suggestion needs fewer edits than this */
 	char best[MAX_NAME + 1];
 };
@@ -44,8 +45,8 @@ static unsigned int edits(const char *a, size_t a_length, const char *b, size_t 
 
 static int consider(const char *name, const char *source, const char *description, void *data)
 {
-	size_t length = MIN(strcspn(name, ":"), MAX_NAME);
 	struct search *search = data;
+	size_t length = MIN(strcspn(name, search->ends), MAX_NAME);
 	unsigned int distance = edits(search->typed, search->length, name, length);
 
 	(void)source;
@@ -60,18 +61,36 @@ static int consider(const char *name, const char *source, const char *descriptio
 	return 0;
 }
 
-int perfmon_fail_unknown(const char *name)
+static struct search find_nearest(const char *name, const char *ends)
 {
 	const char *pmu_end = strstr(name, "::");
-	struct search search = { .typed = pmu_end ? pmu_end + 2 : name };
+	struct search search = { .typed = pmu_end ? pmu_end + 2 : name, .ends = ends };
 
-	search.length = MIN(strcspn(search.typed, ":"), MAX_NAME);
+	search.length = MIN(strcspn(search.typed, ends), MAX_NAME);
 	search.limit = MIN(search.length / 3, 4) + 1;
 	perfmon_list_events(consider, &search);
-	if (*search.best)
+	return search;
+}
+
+int perfmon_fail_unknown(const char *name)
+{
+	struct search search = find_nearest(name, ":");
+
+	if (*search.best && strcasecmp(search.best, name))
 		return perfmon_fail(ENOENT, "unknown event '%s'; did you mean '%s'?", name,
 				    search.best);
 	return perfmon_fail(ENOENT, "unknown event '%s'; %s", name,
-			    strpbrk(name, " \t;{}") ? "only commas go between events" :
+			    strpbrk(name, " ;{}") ? "only commas go between events" :
 			    "'perfmon list' shows those of this machine");
+}
+
+/* The event is known, but not with the unit masks that it has, or lacks. */
+int perfmon_fail_unit_mask(const char *name, const char *fault)
+{
+	struct search search = find_nearest(name, "");
+
+	if (*search.best && strcasecmp(search.best, name))
+		return perfmon_fail(EINVAL, "event '%s': %s; did you mean '%s'?", name, fault,
+				    search.best);
+	return perfmon_fail(EINVAL, "event '%s': %s; 'perfmon list' shows the choices", name, fault);
 }

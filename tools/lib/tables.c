@@ -118,8 +118,7 @@ int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
 	if (ret == PFM_ERR_NOTFOUND)
 		return perfmon_fail_unknown(name);
 	if (ret != PFM_SUCCESS)
-		return perfmon_fail(EINVAL, "event '%s': %s; 'perfmon list' shows the choices",
-				    name, pfm_strerror(ret));
+		return perfmon_fail_unit_mask(name, pfm_strerror(ret));
 	if (attr.type >= ARRAY_SIZE(types) || !types[attr.type])
 		return perfmon_fail(ENOTSUP, "event '%s' is %s, which perfmon does not count", name,
 				    attr.type == PERF_TYPE_TRACEPOINT ? "a tracepoint" :
