@@ -132,7 +132,7 @@ static struct line describe(const struct perfmon_count *counts, unsigned int ind
 	if (clock)
 		add_remark(&line, "no PMU: the clock stands in for cycles");
 	if (count->flags & PERFMON_COUNT_PARTIAL) {
-		add_remark(&line, "too low: for some time another user had its counter");
+		add_remark(&line, "too low: for some time it had no counter");
 		line.counted &= count->value > 0;
 	}
 	if (!count->total_ns && !count->value)

@@ -68,7 +68,8 @@ static FILE *file;
 static char *final_path, *draft_path;
 static int write_error;
 static uint64_t round_began = 1;	/* all samples before this time have been written */
-static bool round_has_records, kernel_exported;
+static bool round_has_records;
+static uint64_t kernel_record;		/* its place in the file, or 0 */
 static void *threads;
 
 static void put(const void *data, size_t size)
@@ -185,18 +186,14 @@ static void export_mapping(const struct perfmon_sample *sample, uint64_t address
 		    sample->pid, mapping, mapping->object ? mapping->object->path : "//anon");
 }
 
-/* From the symbol's address perf learns where the kernel was put at boot. */
 static void export_kernel(void)
 {
-	struct mapping text = { .start = kernel_symbol_address("_stext") };
 	char name[80] = "[", *line = NULL;
 	FILE *modules;
 	size_t size;
 
-	kernel_exported = true;
-	text.offset = text.start;
-	text.end = kernel_symbol_address("_etext") ?: UINT64_MAX;
-	put_mapping(PERF_RECORD_MISC_KERNEL, KERNEL_PID, &text, "[kernel.kallsyms]_stext");
+	kernel_record = ftello(file);
+	put_mapping(PERF_RECORD_MISC_KERNEL, KERNEL_PID, &(struct mapping){}, "[kernel.kallsyms]_stext");
 
 	modules = fopen("/proc/modules", "re");
 	if (!modules)
@@ -212,6 +209,20 @@ static void export_kernel(void)
 	}
 	free(line);
 	fclose(modules);
+}
+
+/*
+ * From the symbol's address perf learns where the kernel was put at boot. It is
+ * filled in last: buffers would overflow while /proc/kallsyms is read.
+ */
+static void complete_kernel_record(void)
+{
+	uint64_t start = kernel_symbol_address("_stext");
+
+	seek(kernel_record + sizeof(struct perf_event_header) + 2 * sizeof(uint32_t));
+	put64(start);
+	put64((kernel_symbol_address("_etext") ?: UINT64_MAX) - start);
+	put64(start);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -274,7 +285,7 @@ void perfdata_add_sample(const struct perfmon_sample *sample)
 	export_name(sample);
 	if (!kernel)
 		export_mapping(sample, sample->ip);
-	else if (!kernel_exported)
+	else if (!kernel_record)
 		export_kernel();
 	export_mapping(sample, sample->address);
 
@@ -469,6 +480,8 @@ bool perfdata_close(const struct perfmon_count *counts, uint64_t lost, char *con
 	header.data = (struct section){ sizeof(header), ftello(file) - sizeof(header) };
 	put_features(&header, counts, argv);
 	put_events(&header, counts);
+	if (kernel_record)
+		complete_kernel_record();
 	seek(0);
 	put(&header, sizeof(header));
 

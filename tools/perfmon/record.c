@@ -168,7 +168,7 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 	else if (!count->total_ns)
 		fputs("nothing ran while it was watched.\n", out);
 	else if (count->flags & PERFMON_COUNT_PARTIAL)
-		fputs("another user had the counter.\n", out);
+		fputs("the event had no counter: others held them all, or this kind of core lacks it.\n", out);
 	else if (!count->value)
 		fprintf(out, "the event never happened at %s level.\n", levels_name(event->levels));
 	else if (count->value / session.nr_opened >= event->period)
@@ -288,6 +288,8 @@ static const struct argp_option options[] = {
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
+	const char *next = state->next < state->argc ? state->argv[state->next] : NULL;
+
 	switch (key) {
 	case 'c':
 		target.options.period = parse_quantity("the period", arg, 1000, 1, INT64_MAX);
@@ -296,6 +298,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		target.options.flags |= PERFMON_OPEN_RANDOM;
 		break;
 	case OPTION_DATA:
+		/* An optional argument should follow "=", but nobody's program is called this. */
+		if (!arg && next && (!strcasecmp(next, "symbol") || !strcasecmp(next, "mapping")))
+			arg = state->argv[state->next++];
 		settings.kind = arg && parse_choice("--data", arg, "symbol", "mapping") ?
 				PROFILE_DATA_MAPPINGS : PROFILE_DATA_SYMBOLS;
 		break;
@@ -365,6 +370,7 @@ int record_main(int argc, char **argv)
 		settings.data_path = NULL;
 		status = EXIT_TROUBLE;
 	}
+	begin_report(report);
 	print_report(report);
 	if (settings.data_path) {
 		fputs("The samples are in ", report);

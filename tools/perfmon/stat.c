@@ -95,6 +95,8 @@ static void print_rows(uint64_t now)
 	struct perfmon_count *total = counts_alloc();
 	struct row *row, *next;
 
+	if (!output.begun)
+		begin_report(output.file);
 	for (row = TAILQ_FIRST(&rows); row; row = next) {
 		struct perfmon_count *news = take_news(row);
 

@@ -191,11 +191,18 @@ pid_t read_status_field(pid_t tid, const char *field)
 /* Standard output is the command's, so the default is standard error. */
 FILE *open_report(const char *path)
 {
-	FILE *report = !path ? stderr : !strcmp(path, "-") ? stdout : fopen(path, "we");
+	FILE *report = !path ? stderr : !strcmp(path, "-") ? stdout : fopen(path, "ae");
 
 	if (!report)
 		die("cannot write %s: %m", path);
 	return report;
+}
+
+/* An old report is kept until there is a new one. Only a regular file can be emptied. */
+void begin_report(FILE *report)
+{
+	if (report != stderr && report != stdout && ftruncate(fileno(report), 0) && errno != EINVAL)
+		die("cannot empty the report's file: %m");
 }
 
 void close_report(FILE *report, const char *path)

@@ -45,6 +45,7 @@ bool read_thread_name(pid_t tid, char *name);
 pid_t read_status_field(pid_t tid, const char *field);
 
 FILE *open_report(const char *path);
+void begin_report(FILE *report);
 void close_report(FILE *report, const char *path);
 
 /* text.c: users' text stays text */
