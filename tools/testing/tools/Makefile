@@ -8,7 +8,7 @@ examples := count sample registers cycles
 programs := tools-workload $(tests:%=tools-test-%) $(examples:%=example-%)
 libraries := libtools-workload.so
 scripts := tools-tests tools-test-stat tools-test-follow tools-test-record tools-test-setup \
-	   tools-test-perf tools-test.sh
+	   tools-test-perf tools-test-x86 tools-test.sh
 
 vpath %.c ../selftests/perfmon/lib
 cflags := -Wno-unused-parameter -Wno-missing-field-initializers -I../selftests/perfmon/lib

@@ -10,12 +10,13 @@
 #define EVENTS		"cycles,instructions,r3001e,r10002"
 #define NR_EVENTS	4
 #define PMDS		(1 << 1 | 1 << 3 | 1 << 5 | 1 << 6)
-#define BURST		100
+#define BURST		2000
+#define HARDWARE_WRAP	(1ULL << 31)
 
-/* Bursts of inline reads between two ioctls. Returns how many values were out of order. */
+/* A burst of inline reads between two ioctls. Returns how many values were out of order. */
 static int disorder(struct perfmon *pm, unsigned int set)
 {
-	uint64_t values[BURST + 2][NR_EVENTS];
+	static uint64_t values[BURST + 2][NR_EVENTS];
 	int faults;
 
 	faults = perfmon_read_pmds_ioctl(pm, set, PMDS, values[0]) < 0;
@@ -109,13 +110,19 @@ TEST_F(self, makes_no_system_call_while_it_runs)
 
 TEST_F(self, across_wraps)
 {
-	/* The hardware wraps at 2^31: make it do so at each point of a burst. */
-	for (uint64_t i = 1; i <= 200; i++) {
-		ASSERT_OK(write_values(self->pm, 0, (i << 31) - 101 * i));
+	const volatile struct perfmon_self *page = ((struct perfmon_inline *)self->pm)->self;
+
+	/* Each time, the hardware wraps one instruction later in a read. */
+	for (uint64_t i = 1; i <= 100; i++) {
+		uint64_t base;
+
+		ASSERT_OK(write_values(self->pm, 0, i * HARDWARE_WRAP - 20000 - i));
+		base = page->base[6];
 		ASSERT_EQ(0, disorder(self->pm, 0));
+		ASSERT_EQ(base + HARDWARE_WRAP, page->base[6]);
 	}
 	for (int i = 0; i < 9; i++) {
-		spin(1ULL << 29);
+		spin(HARDWARE_WRAP / 4);
 		ASSERT_TRUE(agrees(self->pm));
 	}
 	EXPECT_FALSE(needs_the_kernel(self->pm, 0));
@@ -196,7 +203,7 @@ TEST(across_set_switches)
 	}
 	ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_LOAD, &(struct perfmon_load){}, 1));
 	ASSERT_OK(perfmon_start(pm));
-	for (int i = 0; info.runs < 200; i++) {
+	for (int i = 0; info.runs < 100; i++) {
 		ASSERT_EQ(0, disorder(pm, i % 2));
 		ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_SET_INFO, &info, 1));
 	}

@@ -10,6 +10,28 @@
 #define NR_THREADS	8
 #define NINE_EVENTS	"faults,faults,faults,faults,faults,faults,faults,faults,minor-faults"
 
+static void fault_while_started(struct perfmon *pm, unsigned int pages)
+{
+	settle();
+	perfmon_start(pm);
+	touch_pages(pages);
+	perfmon_stop(pm);
+}
+
+TEST(reading_takes_no_page_fault)
+{
+	struct perfmon *pm = perfmon_open("page-faults", NULL);
+	uint64_t first, second;
+
+	ASSERT_OPEN(pm);
+	settle();
+	perfmon_start(pm);
+	perfmon_read(pm, &first, 1);
+	ASSERT_OK(perfmon_read(pm, &second, 1));
+	EXPECT_FAULTS(0, second);
+	perfmon_close(pm);
+}
+
 TEST(counts_only_between_start_and_stop)
 {
 	struct perfmon *pm = perfmon_open("page-faults,major-faults,minor-faults", NULL);
@@ -30,6 +52,13 @@ TEST(counts_only_between_start_and_stop)
 	EXPECT_FAULTS(2000, counts[0]);
 	EXPECT_EQ(0, counts[1]);
 	EXPECT_FAULTS(2000, counts[2]);
+
+	/* After a flagged read comes one more READ_PMDS, and then snapshots. */
+	fault_while_started(pm, 7);
+	ASSERT_OK(perfmon_read(pm, counts, 3));
+	EXPECT_FAULTS(2007, counts[0]);
+	EXPECT_EQ(0, counts[1]);
+	EXPECT_EQ(counts[2], ((struct perfmon_inline *)pm)->self->snapshot.values[2]);
 
 	EXPECT_EQ(-1, perfmon_read(pm, counts, 2));
 	EXPECT_SAYS("3 events, but room for only 2");
@@ -321,14 +350,6 @@ static void see(const struct perfmon_sample *sample, void *data)
 		seen->longest = sample->period;
 	seen->strays += !is_oracle_ip(sample->ip) || sample->cpu != (unsigned int)seen->cpu ||
 			sample->pid != (unsigned int)getpid();
-}
-
-static void fault_while_started(struct perfmon *pm, unsigned int pages)
-{
-	settle();
-	perfmon_start(pm);
-	touch_pages(pages);
-	perfmon_stop(pm);
 }
 
 TEST(samples_reach_the_callback)
