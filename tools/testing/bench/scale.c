@@ -71,11 +71,17 @@ static void unload_crowd(void)
 /* Bytes in the kernel's slab objects, which is all that a counting context takes */
 static double slab_bytes(void)
 {
-	FILE *file = fopen("/proc/slabinfo", "re");
 	unsigned long objects, size;
 	double bytes = 0;
 	char line[256];
+	FILE *file;
+	int pass;
 
+	/* The access check leaves procfs inodes in the cache. A pass only ages them. */
+	for (pass = 0; pass < 4; pass++)
+		must(write_file("/proc/sys/vm/drop_caches", "2"));
+	sleep(10);	/* for RCU to free */
+	file = fopen("/proc/slabinfo", "re");
 	require(file);
 	while (fgets(line, sizeof(line), file))
 		if (sscanf(line, "%*s %lu %*u %lu", &objects, &size) == 2)
@@ -119,7 +125,6 @@ static double load_and_weigh(const struct side *side)
 	double before = slab_bytes();
 
 	load_crowd(side, CROWD);
-	sleep(1);
 	return (slab_bytes() - before) / CROWD;
 }
 
