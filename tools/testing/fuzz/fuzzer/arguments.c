@@ -251,7 +251,8 @@ static __u32 make_reg_infos(struct slot *slot, void *args)
 
 #define COMMAND(name, type, weight, make) \
 	[_IOC_NR(PERFMON_IOC_##name)] = { #name, sizeof(struct perfmon_##type), weight, make }
-#define BARE(name, weight) [_IOC_NR(PERFMON_IOC_##name)] = { #name, 0, weight, make_nothing }
+#define BARE(name, weight) \
+	[_IOC_NR(PERFMON_IOC_##name)] = { #name, 0, weight, make_nothing }
 
 const struct command commands[NR_COMMANDS] = {
 	COMMAND(FEATURES, features, 2, make_features),

@@ -20,6 +20,7 @@
 #include "lib/worker.h"
 
 #define ROUND_STEPS	3000
+#define DEEP_ROUNDS	20
 #define TICK_MS		20
 /* Actors can all block each other. After so long with no step, the round is over. */
 #define STANDSTILL_TICKS 25
@@ -246,6 +247,12 @@ static bool went_deep(void)
 	return deep;
 }
 
+/* A short run may miss a state by chance, so it gets some more rounds to find it. */
+static bool is_enough(__u64 calls, __u64 rounds)
+{
+	return sum(shared->calls) >= calls && (shared->alone || went_deep() || rounds >= DEEP_ROUNDS);
+}
+
 static void __attribute__((noreturn)) resume(const char *text)
 {
 	unsigned int steps;
@@ -311,7 +318,7 @@ int main(int argc, char **argv)
 	do {
 		announce(round);
 		run_round(round++, usual_rate);
-	} while (!replay && !shared->violations && sum(shared->calls) < calls);
+	} while (!replay && !shared->violations && !is_enough(calls, round));
 
 	must(write_file(RATE, "%llu", usual_rate));
 	must(write_file(PERFMON_SYSFS "sys_group", "-1"));
