@@ -25,6 +25,8 @@ static __always_inline u64 account(struct perfmon_context *ctx)
 	if (ctx->holds) {
 		if (!(ctx->holds & ~PERFMON_HOLDS_UNCOUNTED))
 			ctx->stats.uncounted_ns += passed;
+		if (ctx->holds == PERFMON_HOLD_DISPLACED)
+			set->stalled |= set->used & set->config->counters;
 		return 0;
 	}
 

@@ -211,7 +211,7 @@ static __always_inline void refresh(struct perfmon_context *ctx)
 {
 	if (perfmon_engine_runs(ctx))
 		ctx->live.sync(ctx);
-	if (ctx->set->config->clocked)
+	if (ctx->set->config->clocked || ctx->holds == PERFMON_HOLD_DISPLACED)
 		perfmon_account(ctx);
 	if (unlikely(ctx->wrapped))
 		perfmon_serve(ctx);

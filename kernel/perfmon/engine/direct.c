@@ -47,7 +47,7 @@ static void direct_stop(struct perfmon_context *ctx)
 void perfmon_direct_publish(struct perfmon_context *ctx, struct perfmon_self *self)
 {
 	const struct perfmon_set *set = ctx->set;
-	u64 live = ctx->task ? set->used & set->config->counters : 0;
+	u64 live = ctx->task ? set->used & set->config->counters & ~set->stalled : 0;
 	unsigned int num;
 
 	perfmon_for_each_reg(num, live)

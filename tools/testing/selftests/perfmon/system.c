@@ -167,6 +167,7 @@ TEST_F(system, thread_visits_a_monitored_cpu)
 	pin(0, 1);
 	work(20);
 	EXPECT_IS(pm_status(thread).why, is_direct() ? PERFMON_WHY_DISPLACED : 0);
+	EXPECT_IS(pm_reading(thread, 0, FIRST).flags, is_direct() ? PERFMON_READ_STALLED : 0);
 	pin(0, 0);
 	visit += clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	work(4);
