@@ -36,7 +36,8 @@ static int see_through(int fd, struct worker worker, int signal)
 	do {
 		if (signal)
 			must(kill(worker.pid, signal));
-		require(eventually(is_asleep(worker)));
+		/* QEMU counts the kernel too, so a period may end as the worker reports. */
+		require(eventually(is_asleep(worker) || (!is_exact() && worker_is_done(worker))));
 		must(pm_restart(fd));
 		restarts++;
 		require(eventually(pm_poll(fd, 20) || worker_is_done(worker)));

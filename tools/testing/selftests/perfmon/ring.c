@@ -69,7 +69,8 @@ TEST_F(ring, records_describe_themselves)
 	while ((sample = pm_ring_next(r.ring, &r.position))) {
 		r.samples++;
 		EXPECT_IS(sample->record.size, sizeof(*sample) + sizeof(__u64));
-		EXPECT_IS(sample->record.flags, 0);
+		/* QEMU counts the kernel's instructions too, so a period may end in a tick. */
+		EXPECT_IS(sample->record.flags & ~(is_exact() ? 0 : PERFMON_SAMPLE_INEXACT), 0);
 		EXPECT_TRUE(is_oracle_ip(sample->ip));
 		EXPECT_RANGE(sample->time, time + 1, clock_ns(CLOCK_MONOTONIC));
 		EXPECT_WORK(sample->period, 3);
