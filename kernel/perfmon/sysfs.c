@@ -97,7 +97,7 @@ static ssize_t max_interrupt_rate_store(struct kobject *kobj, struct kobj_attrib
 		return ret;
 	if (rate < PERFMON_MIN_INTERRUPT_RATE)
 		return -ERANGE;
-	WRITE_ONCE(perfmon_max_interrupt_rate, rate);
+	perfmon_set_interrupt_rate(rate);
 	return count;
 }
 

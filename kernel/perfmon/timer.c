@@ -25,6 +25,17 @@ unsigned int perfmon_max_interrupt_rate = 100000;
 
 DEFINE_PER_CPU(struct perfmon_budget, perfmon_budgets);
 
+static void void_budget(void *unused)
+{
+	__this_cpu_write(perfmon_budgets.left, 0);
+}
+
+void perfmon_set_interrupt_rate(unsigned int rate)
+{
+	WRITE_ONCE(perfmon_max_interrupt_rate, rate);
+	on_each_cpu(void_budget, NULL, true);
+}
+
 static void throttle_until(struct perfmon_context *ctx, u64 end)
 {
 	if (ctx->throttled_until || !perfmon_is_loaded(ctx))

@@ -21,6 +21,7 @@ DECLARE_PER_CPU(struct perfmon_budget, perfmon_budgets);
 
 extern unsigned int perfmon_max_interrupt_rate;	/* per second, on each CPU */
 
+void perfmon_set_interrupt_rate(unsigned int rate);
 void perfmon_timer_init(struct perfmon_context *ctx);
 
 /* Under the gate */

@@ -164,9 +164,6 @@ TEST_F(model, interrupt_rate_is_heeded)
 		EVENT_TIME, 1, LEVEL_USER | LEVEL_KERNEL }));
 	must(write_pmd(fd, .num = FIRST, .value = -100000, .short_reset = -100000));
 	load_and_start(fd, SELF);
-	/* What the CPU has left of its old allowance goes first. */
-	for (int i = 0; i < 100 && !pm_status(fd).throttles; i++)
-		burn(10 * MSEC);
 	before = pm_status(fd);
 	elapsed = -clock_ns(CLOCK_MONOTONIC);
 	burn(200 * MSEC);
