@@ -113,8 +113,13 @@ static void __attribute__((noreturn)) be_init(__u64 seed)
 			become(UID_MEMBER, 0);
 		actor_main(seed, ROUND_STEPS);
 	}
-	while (wait(&status) > 0)
-		invariant(!status || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL));
+	while (wait(&status) > 0) {
+		bool crashed = status && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+
+		if (crashed)
+			dprintf(STDOUT_FILENO, "# an actor ended with wait status %#x\n", status);
+		invariant(!crashed);
+	}
 	_exit(0);
 }
 
