@@ -8,6 +8,9 @@
 
 # One debug kernel of each version, since lockdep sees different locks in each
 declare -A DEBUG_VERSION=([x86_64]=6.1 [ppc64le]=6.12)
+# The other checkers' own code, where KASAN would spend most of a guest's time
+WITHOUT_KASAN=(debugobjects irq_64 kmemleak lockdep smp_processor_id stacktrace trace_preemptirq
+	       update)
 
 # The package that a meta package stands for: ABI numbers come and go.
 resolve_package()
@@ -60,7 +63,7 @@ debug_config()
 
 build_debug_kernel()
 {
-	local arch=$1 image=vmlinux source make
+	local arch=$1 image=vmlinux source make object
 
 	host_compiler "$arch"
 	host_packages bc bison flex libelf-dev libssl-dev lz4
@@ -77,6 +80,9 @@ build_debug_kernel()
 	# An assertion in POWER's switch_mm_irqs_off() is wrong for a CPU going offline.
 	echo '#undef CONFIG_DEBUG_VM' >no-debug-vm.h
 	[[ $arch != ppc64le ]] || make+=("CFLAGS_mmu_context.o=-include $PWD/no-debug-vm.h")
+	for object in "${WITHOUT_KASAN[@]}"; do
+		make+=("KASAN_SANITIZE_$object.o=n")
+	done
 	# UBSAN is for the module: the kernel's own lapses must not fail a test.
 	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "${image##*/}" modules
 	ln -s "build/$image" vmlinux
@@ -85,8 +91,11 @@ build_debug_kernel()
 # cache_kernel ARCH 6.1|6.12|debug: holds vmlinux, and build/ to build modules with
 cache_kernel()
 {
+	local recipe
+
 	if [[ $2 == debug ]]; then
-		cache_entry "kernel-$1-debug-$(debug_config "$1" | digest)" build_debug_kernel "$1"
+		recipe=$({ debug_config "$1"; echo "${WITHOUT_KASAN[*]}"; } | digest)
+		cache_entry "kernel-$1-debug-$recipe" build_debug_kernel "$1"
 	else
 		cache_entry "kernel-$1-$2" unpack_stock_kernel "$1" "$2"
 	fi
