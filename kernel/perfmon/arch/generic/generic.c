@@ -117,7 +117,12 @@ static int breakpoint_event(u64 control, struct perfmon_event *event, struct per
 	    (exec ? event->bp_type != HW_BREAKPOINT_X :
 		    !is_power_of_2(length) || !IS_ALIGNED(address, length)))
 		return perfmon_refuse(err, PERFMON_E_BREAKPOINT, PERFMON_F_VALUE, address);
-	return 0;
+
+	/*
+	 * Elsewhere the kernel single-steps over each hit. On POWER a breakpoint
+	 * that goes away meanwhile kills the thread, or leaves a dangling pointer.
+	 */
+	return IS_ENABLED(CONFIG_X86) ? 0 : no_such_event(event, err);
 }
 
 static int generic_event(const struct perfmon_model *model, const struct perfmon_config *config,

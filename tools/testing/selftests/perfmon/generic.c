@@ -220,6 +220,13 @@ TEST_F(watch, beyond_the_hardware)
 	EXPECT_IS(pm_error.value, EINVAL);
 }
 
+PMU_FIXTURE(no_watch, is_model("generic") && !pmu_has(pmu, EVENT_STORES));
+
+TEST_F(no_watch, breakpoints_are_refused)
+{
+	EXPECT_REFUSED(try_load(WRITES(8), WORD), NO_EVENT);
+}
+
 PMU_FIXTURE(no_pmu, is_model("generic") && access("/sys/bus/event_source/devices/cpu", F_OK));
 
 TEST_F(no_pmu, cycles_come_from_the_clock_and_say_so)
