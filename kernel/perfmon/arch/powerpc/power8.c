@@ -42,7 +42,7 @@ enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
 #define MMCR2_WAIT		MMCR2_EACH(BIT_ULL(58))
 #define MMCR2_HYPERVISOR	MMCR2_EACH(BIT_ULL(57))
 
-static const struct perfmon_pmc_desc pmcs[] = {
+static struct perfmon_pmc_desc pmcs[] __ro_after_init = {
 	[PMC_MMCR0] = {
 		.name = "MMCR0",
 		.address = SPRN_MMCR0,
@@ -89,10 +89,12 @@ static bool power_counts_kernel(unsigned int num, u64 value)
 	return num == PMC_MMCR0 && (~value & MMCR0_FREEZE_ABOVE_USER);
 }
 
+static u64 mmcr0_frozen __ro_after_init = MMCR0_FC;
+
 /* Every write to MMCR0 is whole, so an NMI in between cannot be undone by halves. */
 static __always_inline void freeze(void)
 {
-	mtspr(SPRN_MMCR0, MMCR0_FC);
+	mtspr(SPRN_MMCR0, mmcr0_frozen);
 	isync();
 }
 
@@ -140,11 +142,13 @@ static void power_start(struct perfmon_context *ctx)
 
 	if (kernel_is_hypervisor())
 		mmcr2 = (mmcr2 & ~MMCR2_HYPERVISOR) | (mmcr2 & MMCR2_KERNEL) >> 6;
-	if (cpu_has_feature(CPU_FTR_ARCH_31))
-		mmcra |= MMCRA_BHRB_DISABLE;
 
 	/* A hypervisor saves the PMU only for a guest that says it uses it. */
 	ppc_enable_pmcs();
+	if (cpu_has_feature(CPU_FTR_ARCH_31)) {
+		mmcra |= MMCRA_BHRB_DISABLE;
+		mtspr(SPRN_MMCR3, 0);	/* perf_event may have left a filter */
+	}
 	mtspr(SPRN_MMCR1, values[PMC_MMCR1]);
 	mtspr(SPRN_MMCRA, mmcra);
 	mtspr(SPRN_MMCR2, mmcr2);
@@ -180,7 +184,8 @@ static void power_sync(struct perfmon_context *ctx)
 /*
  * The counters stay readable from user level, as they do under perf_event: a
  * thread that was preempted just before its mfspr must not die of SIGILL. So
- * they are cleared, and the next thread finds nothing.
+ * they are cleared, and the next thread finds nothing. Likewise the sampled
+ * addresses, which may be the kernel's.
  */
 static void power_stop(struct perfmon_context *ctx)
 {
@@ -193,6 +198,8 @@ static void power_stop(struct perfmon_context *ctx)
 	mtspr(SPRN_PMC5, 0);
 	mtspr(SPRN_PMC6, 0);
 	mtspr(SPRN_MMCRA, cpu_has_feature(CPU_FTR_ARCH_31) ? MMCRA_BHRB_DISABLE : 0);
+	mtspr(SPRN_SIAR, 0);
+	mtspr(SPRN_SDAR, 0);
 }
 
 static void power_interrupt(struct pt_regs *regs)
@@ -203,12 +210,12 @@ static void power_interrupt(struct pt_regs *regs)
 
 static int power_reserve(struct perfmon_error *err)
 {
-	return reserve_pmc_hardware(power_interrupt) ? perfmon_fail(err, PERFMON_E_PMU_BUSY) : 0;
+	return perfmon_perf_shut_out(power_interrupt) ? perfmon_fail(err, PERFMON_E_PMU_BUSY) : 0;
 }
 
 static const struct perfmon_driver driver = {
 	.reserve = power_reserve,
-	.release = release_pmc_hardware,
+	.release = perfmon_perf_let_in,
 	.start = power_start,
 	.stop = power_stop,
 	.sync = power_sync,
@@ -228,11 +235,14 @@ static struct perfmon_model model = {
 	.counts_kernel = power_counts_kernel,
 };
 
-int perfmon_arch_init(void)
+int __init perfmon_arch_init(void)
 {
 	if (cpu_has_feature(CPU_FTR_ARCH_31)) {
 		model.name = "power10";
 		model.title = "POWER10";
+		/* As the kernel does: it keeps user level from reading the sampled addresses. */
+		mmcr0_frozen |= MMCR0_PMCCEXT;
+		pmcs[PMC_MMCR0].initial |= MMCR0_PMCCEXT;
 	} else if (cpu_has_feature(CPU_FTR_ARCH_300)) {
 		model.name = "power9";
 		model.title = "POWER9";

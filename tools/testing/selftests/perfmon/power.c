@@ -7,8 +7,16 @@
 #define CYCLES		6
 #define MMCR0		0
 #define MMCR0_FC56	0x10
+#define MMCR0_PMCCEXT	0x200
+#define BUSY_LINE	"PMC hardware busy"
+#define SIM		"/sys/module/perfmon_sim_power/parameters/"
 
 PMU_FIXTURE(power, is_model("power"));
+
+static bool is_power10(void)
+{
+	return strstr(read_file(PERFMON_SYSFS "models"), "power10");
+}
 
 static int compare(const void *a, const void *b)
 {
@@ -77,7 +85,7 @@ TEST_F(power, fixed_counters_overflow_and_freeze)
 TEST_F(power, mmcr0_is_allow_listed)
 {
 	/* FCS, FCP, FC56 and FCH; then FC, PMXE, FCECE, PMC1CE and PMCjCE, which are forced */
-	__u64 allowed = 0x60000011, forced = 0x8600c000;
+	__u64 allowed = 0x60000011, forced = 0x8600c000 | (is_power10() ? MMCR0_PMCCEXT : 0);
 	int fd = context();
 
 	for (int bit = 0; bit < 64; bit++) {
@@ -129,6 +137,51 @@ TEST_F(power, takes_turns_with_perf)
 	}
 }
 
+static int open_log(void)
+{
+	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
+
+	must(lseek(log, 0, SEEK_END));
+	return log;
+}
+
+static unsigned int busy_lines(int log)
+{
+	unsigned int lines = 0;
+	char record[1024];
+	ssize_t length;
+
+	while ((length = read(log, record, sizeof(record))) > 0)
+		lines += !!memmem(record, length, BUSY_LINE, strlen(BUSY_LINE));
+	return lines;
+}
+
+TEST_F(power, refusing_perf_cannot_flood_the_log)
+{
+	int log = open_log();
+
+	load_and_start(counting(), SELF);
+	EXPECT_IS(perf_instructions(), -EBUSY);
+	EXPECT_IS(perf_open(PERF_TYPE_RAW, 0x1001e, -1), -EBUSY);
+	EXPECT_IS(perf_open(PERF_TYPE_HW_CACHE, 0, -1), -EBUSY);
+	EXPECT_IS(busy_lines(log), 0);
+}
+
+TEST_F(power, being_refused_cannot_flood_the_log)
+{
+	int log = open_log(), perf = perf_instructions(), fd = counting();
+	__u64 start = clock_ns(CLOCK_MONOTONIC), seconds;
+
+	for (int try = 0; try < 100; try++)
+		EXPECT_REFUSED(pm_load(fd, SELF, 0), PMU_BUSY);
+	seconds = (clock_ns(CLOCK_MONOTONIC) - start) / (1000 * MSEC);
+	EXPECT_RANGE(busy_lines(log), 1, 10 * (seconds + 2));
+
+	close(perf);
+	usleep(1100000);
+	EXPECT_OK(pm_load(fd, SELF, 0));
+}
+
 TEST_F(power, targets_exit_gives_the_pmu_back)
 {
 	struct worker other = worker_spawn();
@@ -147,6 +200,40 @@ TEST_F(power, perf_engine_is_told_why_not)
 			  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));
 	load_and_start(counting(), worker_spawn().pid);
 	EXPECT_REFUSED(pm_load(generic, SELF, 0), PMU_BUSY);
+}
+
+PMU_FIXTURE(registers, is_model("power") && !access(SIM, F_OK));
+
+/* Any thread can read these two, and they may hold the kernel's addresses or another's. */
+TEST_F(registers, sampled_addresses_are_not_left_behind)
+{
+	int fd = counting();
+
+	load_and_start(fd, SELF);
+	must(write_file(SIM "siar", "0xc000000000001000"));
+	must(write_file(SIM "sdar", "0xc000000000002000"));
+	must(pm_stop(fd));
+	EXPECT_IS(read_number(SIM "siar"), 0);
+	EXPECT_IS(read_number(SIM "sdar"), 0);
+}
+
+PMU_FIXTURE(power10, is_model("power") && !access(SIM, F_OK) && is_power10());
+
+TEST_F(power10, user_level_stays_locked_out)
+{
+	int fd = counting();
+
+	load_and_start(fd, SELF);
+	EXPECT_IS(read_number(SIM "mmcr0") & MMCR0_PMCCEXT, MMCR0_PMCCEXT);
+	must(pm_unload(fd));
+	EXPECT_IS(read_number(SIM "mmcr0") & MMCR0_PMCCEXT, MMCR0_PMCCEXT);
+}
+
+TEST_F(power10, perfs_event_filter_does_not_apply)
+{
+	must(write_file(SIM "mmcr3", "0x100"));
+	load_and_start(counting(), SELF);
+	EXPECT_IS(read_number(SIM "mmcr3"), 0);
 }
 
 static void reload_module(const char *command)
