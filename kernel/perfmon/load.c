@@ -240,7 +240,6 @@ static int activate(struct perfmon_context *ctx, void *arg)
 	ctx->end = PERFMON_END_NONE;
 	ctx->show_kernel = how->show_kernel;
 	WRITE_ONCE(ctx->blocking, ctx->flags & PERFMON_CTX_BLOCK);
-	perfmon_messages_clear(&ctx->messages);
 	ctx->buffer.announced = false;
 	perfmon_set_enter(ctx, how->set);
 	if (ctx->engine->attached)
@@ -261,6 +260,7 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 	bool system_wide = perfmon_is_system_wide(ctx);
 	struct activation how = { .flags = args->flags };
 	struct perfmon_error *err = &req->err;
+	unsigned long earlier_messages;
 	int ret;
 
 	lockdep_assert_held(&ctx->mutex);
@@ -279,6 +279,7 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 	if (!how.set)
 		return perfmon_no_set(err, args->set);
 
+	earlier_messages = ctx->messages.head;
 	perfmon_sets_link(ctx);
 	ret = check_levels(ctx, &how.show_kernel, err) ?:
 	      claim_target(ctx, args->target, err) ?:
@@ -288,5 +289,7 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 				     PERFMON_F_TARGET, args->target);
 	if (ret)
 		perfmon_unload(ctx, NULL);
+	else if (earlier_messages)
+		perfmon_messages_discard(&ctx->messages, earlier_messages);
 	return ret;
 }

@@ -25,9 +25,20 @@ void perfmon_messages_init(struct perfmon_messages *messages)
 	init_waitqueue_head(&messages->readers);
 }
 
-void perfmon_messages_clear(struct perfmon_messages *messages)
+static unsigned long overwritten(unsigned long unread)
 {
-	WRITE_ONCE(messages->floor, messages->head);
+	return max_t(unsigned long, unread, KEPT) - KEPT;
+}
+
+/* Drop what is left of those that were posted before the head was at @end. */
+void perfmon_messages_discard(struct perfmon_messages *messages, unsigned long end)
+{
+	spin_lock(&messages->lock);
+	if ((long)(end - messages->tail) > 0) {
+		messages->merged += overwritten(end - messages->tail);
+		messages->tail = end;
+	}
+	spin_unlock(&messages->lock);
 }
 
 static void post(struct perfmon_context *ctx, enum perfmon_msg_type type, u64 pmds,
@@ -81,14 +92,10 @@ void perfmon_notify_deliver(struct perfmon_context *ctx)
 /* How many were posted and not read, overwritten ones included */
 static unsigned long unread(struct perfmon_messages *messages)
 {
-	unsigned long floor = READ_ONCE(messages->floor);
-
 	lockdep_assert_held(&messages->lock);
 
-	if ((long)(floor - messages->tail) > 0)
-		messages->tail = floor;
-	/* Pairs with the release in post(). A stale head must not look like a lead. */
-	return max_t(long, smp_load_acquire(&messages->head) - messages->tail, 0);
+	/* Pairs with the release in post(). */
+	return smp_load_acquire(&messages->head) - messages->tail;
 }
 
 bool perfmon_messages_waiting(struct perfmon_messages *messages)
@@ -106,7 +113,7 @@ u64 perfmon_messages_merged(struct perfmon_messages *messages)
 	u64 merged;
 
 	spin_lock(&messages->lock);
-	merged = messages->merged + max_t(unsigned long, unread(messages), KEPT) - KEPT;
+	merged = messages->merged + overwritten(unread(messages));
 	spin_unlock(&messages->lock);
 	return merged;
 }
@@ -120,7 +127,7 @@ static unsigned long peek(struct perfmon_messages *messages, struct perfmon_mess
 		count = unread(messages);
 		if (!count)
 			return 0;
-		missed = max_t(unsigned long, count, KEPT) - KEPT;
+		missed = overwritten(count);
 		*message = messages->slots[(messages->tail + missed) % PERFMON_MESSAGE_SLOTS];
 		/* Pairs with the first barrier in post(). */
 		smp_rmb();

@@ -28,7 +28,6 @@ struct perfmon_message {
  */
 struct perfmon_messages {
 	unsigned long head;	/* under the gate */
-	unsigned long floor;	/* likewise; older messages are of an earlier load */
 	spinlock_t lock;	/* among readers, for the next two */
 	unsigned long tail;
 	u64 merged;
@@ -38,13 +37,13 @@ struct perfmon_messages {
 };
 
 void perfmon_messages_init(struct perfmon_messages *messages);
+void perfmon_messages_discard(struct perfmon_messages *messages, unsigned long end);
 u64 perfmon_messages_merged(struct perfmon_messages *messages);
 bool perfmon_messages_waiting(struct perfmon_messages *messages);
 ssize_t perfmon_messages_read(struct perfmon_context *ctx, char __user *to, size_t size,
 			      bool nonblock);
 
 /* Under the gate. @site may be NULL. */
-void perfmon_messages_clear(struct perfmon_messages *messages);
 void perfmon_notify(struct perfmon_context *ctx, enum perfmon_msg_type type, u64 pmds,
 		    const struct perfmon_site *site);
 /* Outside it, and not in an NMI or the scheduler */

@@ -192,9 +192,6 @@ int model_load(struct model *model, unsigned int id, bool start)
 	model->loaded = true;
 	model->started = start;
 	model->reader_called = false;
-	/* Messages that a load discards were not folded into any other. */
-	if (model->unread > MODEL_MESSAGES)
-		model->merged -= model->unread - MODEL_MESSAGES;
 	model->unread = 0;
 	activate(model, id);
 	return 0;

@@ -152,6 +152,18 @@ TEST_F(notify, unread_messages_are_merged_and_counted)
 	EXPECT_FALSE(pm_poll(fd, 0));
 }
 
+TEST_F(notify, load_empties_the_queue_and_keeps_the_tally)
+{
+	int fd = notifying(counting(), 1);
+
+	load_and_start(fd, SELF);
+	overflow_and_restart(fd, 50);
+	must(pm_unload(fd));
+	must(pm_load(fd, SELF, 0));
+	EXPECT_FALSE(pm_poll(fd, 0));
+	EXPECT_IS(pm_status(fd).merged, 50 - QUEUE_LENGTH);
+}
+
 TEST_F(notify, end_survives_a_full_queue)
 {
 	struct worker other = worker_spawn();
