@@ -11,8 +11,12 @@
 
 #include "perf_pool.h"
 
-/* perf_event's own memory is charged to nobody, so it needs a limit. */
 #define MAX_EVENTS	256
+/*
+ * perf_event charges its memory to nobody. So many events are let off, being
+ * less than their thread's stack. For each of the rest, we charge as much again.
+ */
+#define FREE_EVENTS	8
 
 struct perfmon_pooled {
 	struct list_head entry;
@@ -144,7 +148,7 @@ static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 	if (nr >= MAX_EVENTS)
 		return perfmon_refuse(err, PERFMON_E_TOO_MANY_EVENTS, PERFMON_F_NONE, MAX_EVENTS);
 
-	pooled = kmalloc(sizeof(*pooled), GFP_KERNEL_ACCOUNT);
+	pooled = kmalloc(sizeof(*pooled) + (nr < FREE_EVENTS ? 0 : sizeof(*event)), GFP_KERNEL_ACCOUNT);
 	if (!pooled)
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	event = create_event(ctx, spec, enabled);

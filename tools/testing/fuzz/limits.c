@@ -112,6 +112,12 @@ TEST_F(limits, each_of_the_most_sets_has_its_turn)
 		EXPECT_IS(pm_ring_next(ring, &position)->set, set);
 }
 
+static void make_cgroup(void)
+{
+	must(write_file(CGROUPS "/cgroup.subtree_control", "+memory"));
+	must(mkdir(CGROUP, 0755));
+}
+
 static __u64 kernel_memory(void)
 {
 	return strtoull(strstr(read_file(CGROUP "/memory.stat"), "\nkernel ") + 8, NULL, 10);
@@ -123,8 +129,7 @@ TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
 	int fd = pm_open();
 	pid_t creator;
 
-	must(write_file(CGROUPS "/cgroup.subtree_control", "+memory"));
-	must(mkdir(CGROUP, 0755));
+	make_cgroup();
 	creator = fork_settled();
 	if (!creator) {
 		struct perfmon_create create = { .format = PERFMON_FORMAT_RING,
@@ -141,6 +146,32 @@ TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
 	EXPECT_TRUE(eventually(kernel_memory() > 32 * MIB + MIB / 2));
 	must(close(fd));
 	EXPECT_TRUE(eventually(kernel_memory() < MIB / 2));
+}
+
+PMU_FIXTURE_RESTORING(pool, is_model("generic"), rmdir(CGROUP));
+
+static long hold_many_events(long events)
+{
+	int fd = context();
+
+	for (int set = 0; set < events; set++) {
+		must(pm_create_set(fd, set, 0, 0));
+		must(program(fd, set, 1));
+		must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONFIG1(0), set));
+	}
+	must(write_file(CGROUP "/cgroup.procs", "0"));
+	return pm_load(fd, SELF, 0);
+}
+
+/* Each takes over a kilobyte, for which perf_event charges nobody. */
+TEST_F(pool, perf_events_are_paid_for)
+{
+	struct worker owner = worker_spawn();
+
+	make_cgroup();
+	must(worker_call(owner, hold_many_events, 256));
+	EXPECT_GE(kernel_memory(), 256 * 1024);
+	EXPECT_OK(worker_exit(owner));
 }
 
 TEST_HARNESS_MAIN
