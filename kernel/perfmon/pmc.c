@@ -142,7 +142,8 @@ static void blame_element(struct perfmon_context *ctx, struct perfmon_request *r
 	unsigned int i = req->count;
 
 	while (i--) {
-		u64 pmds = ctx->model->pmcs[bank->base + pmcs[i].num].pmds;
+		unsigned int num = array_index_nospec(bank->base + pmcs[i].num, ctx->model->nr_pmcs);
+		u64 pmds = ctx->model->pmcs[num].pmds;
 
 		if (pmcs[i].set == err->set &&
 		    (err->reg == PERFMON_NO_REG || perfmon_has_reg(pmds, err->reg))) {
