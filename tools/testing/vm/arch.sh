@@ -25,11 +25,30 @@ host_compiler()
 	host_packages "${packages[@]}"
 }
 
-# shared_make [ARG]...: make, reusing what any checkout has compiled before
-shared_make()
+# From here on, reuse what any checkout has compiled before.
+share_compiled_objects()
 {
-	host_packages ccache make
-	env -u MAKEFLAGS -u O -u CC -u CFLAGS -u LDFLAGS "PATH=/usr/lib/ccache:$PATH" \
-		"CCACHE_DIR=$PERFMON_CACHE/ccache" "CCACHE_BASEDIR=$TOP" CCACHE_MAXSIZE=2G \
-		CCACHE_DEPEND=1 CCACHE_NOHASHDIR=1 make -s -j2 "$@"
+	host_packages ccache
+	export PATH=/usr/lib/ccache:$PATH CCACHE_DIR=$PERFMON_CACHE/ccache CCACHE_BASEDIR=$TOP
+	export CCACHE_MAXSIZE=2G CCACHE_DEPEND=1 CCACHE_NOHASHDIR=1
+}
+
+# shared_make [ARG]...
+shared_make()
+(
+	host_packages make
+	share_compiled_objects
+	env -u MAKEFLAGS -u O -u CC -u CFLAGS -u LDFLAGS make -s -j2 "$@"
+)
+
+# borrow_name DIRECTORY: ccache only knows Kbuild's files again by the same path,
+# so all checkouts take turns at one name for DIRECTORY. Sets "alias" to that
+# name, which is this shell's until it ends.
+borrow_name()
+{
+	alias=$PERFMON_CACHE/modules/${1##*/}
+	mkdir -p "${alias%/*}"
+	exec 8>"$alias.lock"
+	flock 8
+	ln -sfn "$1" "$alias"
 }

@@ -44,17 +44,12 @@ build_module()
 		ln -s "$TOP/$source" "$farm/$source"
 	done
 	rm -f "$stamp"
-	# ccache only knows a file again by the same path, so all checkouts take
-	# turns at one name for the farm.
-	alias=$PERFMON_CACHE/modules/${farm##*/}
-	mkdir -p "${alias%/*}"
 	(
-		flock 8
-		ln -sfn "$farm" "$alias"
+		borrow_name "$farm"
 		shared_make -C "$kernel/build" "M=$(realpath -s "$alias/$directory")" \
 			"ARCH=${KERNEL_ARCH[$arch]}" "CROSS_COMPILE=${CROSS[$arch]}" \
 			CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules 2>&1 |
 			sed -u "s|$alias/||g" >&2
-	) 8>"$alias.lock" || die "could not build the module in $directory for $arch"
+	) || die "could not build the module in $directory for $arch"
 	echo "$inputs" >"$stamp"
 }
