@@ -4,10 +4,8 @@
  * must say so and change nothing, and the context must then count as if nothing
  * had happened. What is left behind is for the guest's leak scan to find.
  */
-#include "test.h"
+#include "inject.h"
 
-#define FAIL_NTH	"/proc/thread-self/fail-nth"
-#define DEBUGFS		"/sys/kernel/debug/"
 #define FAR_SET		5000	/* needs more nodes in the kernel's index of sets */
 #define LONG_VECTOR	40	/* does not fit on the kernel's stack */
 #define BUFFER_SIZE	70000
@@ -20,6 +18,7 @@
 static struct worker target;
 static void *buffer, *self_page;
 static unsigned int refusals;
+static bool system_wide;
 static int fd;
 
 PMU_FIXTURE(nomem, true);
@@ -35,6 +34,7 @@ static int do_create(void)
 	struct perfmon_create create = { .format = PERFMON_FORMAT_RING, .buffer_size = BUFFER_SIZE };
 	int ret;
 
+	create.flags = system_wide ? PERFMON_CTX_SYSTEM_WIDE : 0;
 	pmu_name(pmu, &create);
 	ret = pm_call(fd, PERFMON_IOC_CREATE, &create, 1);
 	/* Only injection makes the same address good and then bad. */
@@ -62,6 +62,15 @@ static int write_pmcs(unsigned int counters)
 		pmcs[count + i].set = FAR_SET;
 	}
 	return pm_call(fd, PERFMON_IOC_WRITE_PMCS, pmcs, 2 * count);
+}
+
+/* A load then has to claim the debug registers too, on a model that has them. */
+static void use_debug_register(void)
+{
+	struct perfmon_pmc address = { .value = 0x10000 };
+
+	if (pm_features(fd).flags & PERFMON_FEATURE_DEBUG_REGS)
+		must(pm_call(fd, PERFMON_IOC_WRITE_IBRS, &address, 1));
 }
 
 static int do_write_pmcs(void)
@@ -106,7 +115,7 @@ static int do_ask_for_signals(void)
 
 static int do_load(void)
 {
-	return pm_load(fd, target.pid, 0);
+	return pm_load(fd, system_wide ? 0 : target.pid, 0);
 }
 
 static const struct step {
@@ -147,30 +156,17 @@ static void take_snapshot(struct snapshot *snapshot)
 	snapshot->loaded = loaded_contexts();
 }
 
-/* Returns whether the failure came. Reading the count is one more chance for it. */
-static bool disarm(int control)
-{
-	char left[16] = "";
-	bool came = pread(control, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
-
-	while (write(control, "0", 1) != 1)
-		;
-	return came;
-}
-
 /* Returns false if the step has fewer than @nth chances to fail. */
 static bool take_failing(struct __test_metadata *_metadata, const struct step *step, int nth)
 {
-	int ret, control = open(FAIL_NTH, O_RDWR);
 	struct snapshot before, after;
-	char text[16];
+	int ret, control;
 	bool came;
 
 	take_snapshot(&before);
-	must(write(control, text, sprintf(text, "%d", nth)));
+	control = arm(nth);
 	ret = step->take();
 	came = disarm(control);
-	close(control);
 	if (!ret)
 		return came;
 
@@ -190,6 +186,8 @@ static bool live_once(struct __test_metadata *_metadata, const struct step *fail
 
 	fd = -1;
 	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++) {
+		if (step->take == do_load)
+			use_debug_register();
 		if (step != failing) {
 			must(step->take());
 			continue;
@@ -204,7 +202,7 @@ static bool live_once(struct __test_metadata *_metadata, const struct step *fail
 	must(pm_stop(fd));
 	EXPECT_GE(pm_value(fd, SECOND), fewest_events(WORK));
 	EXPECT_IS(pm_status(fd).samples, pm_value(fd, SECOND) / events(2));
-	if (is_exact())
+	if (is_exact() && !system_wide)
 		EXPECT_IS(pm_value(fd, SECOND), WORK);
 
 	must(munmap(buffer, BUFFER_SIZE));
@@ -215,22 +213,7 @@ static bool live_once(struct __test_metadata *_metadata, const struct step *fail
 	return came;
 }
 
-static void let_everything_fail(void)
-{
-	static const char * const settings[] = {
-		"failslab/ignore-gfp-wait", "failslab/verbose", "fail_usercopy/verbose",
-		"fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/ignore-gfp-highmem",
-		"fail_page_alloc/min-order", "fail_page_alloc/verbose",
-	};
-	char path[80];
-
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-		snprintf(path, sizeof(path), DEBUGFS "%s", settings[i]);
-		must(write_file(path, "0"));
-	}
-}
-
-TEST_F(nomem, each_allocation_fails_once)
+static void fail_each(struct __test_metadata *_metadata, const struct step *first)
 {
 	if (access(FAIL_NTH, F_OK))
 		SKIP(return, "needs a kernel with fault injection");
@@ -238,7 +221,7 @@ TEST_F(nomem, each_allocation_fails_once)
 	target = worker_spawn();
 	settle();
 
-	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++) {
+	for (const struct step *step = first; step < steps + ARRAY_SIZE(steps); step++) {
 		int nth = 0;
 
 		refusals = 0;
@@ -250,6 +233,22 @@ TEST_F(nomem, each_allocation_fails_once)
 		EXPECT_GT(refusals, 0);
 	}
 	EXPECT_OK(worker_exit(target));
+}
+
+TEST_F(nomem, on_a_thread)
+{
+	fail_each(_metadata, steps);
+}
+
+TEST_F(nomem, on_a_cpu)
+{
+	const struct step *first = steps;
+
+	/* The steps before it know no target. */
+	while (first->take != do_load)
+		first++;
+	system_wide = true;
+	fail_each(_metadata, first);
 }
 
 TEST_HARNESS_MAIN

@@ -85,6 +85,7 @@ int perfmon_ia64_claim_debug_regs(struct perfmon_context *ctx, struct perfmon_er
 {
 	struct claim *claim;
 	bool taken;
+	int ret;
 
 	if (find_claim(ctx))
 		return 0;
@@ -100,11 +101,14 @@ int perfmon_ia64_claim_debug_regs(struct perfmon_context *ctx, struct perfmon_er
 	/* ptrace also marks first and looks second, so one of us sees the other. */
 	taken = claim->task ? ia64_hw_ptrace_has_debug_regs(claim->task) :
 			      perfmon_ia64_debugged_threads();
-	if (taken || ia64_hw_get_debug_regs()) {
-		drop_claim(claim);
-		return perfmon_fail(err, taken ? PERFMON_E_DEBUG_BUSY : PERFMON_E_NO_COUNTER);
-	}
-	return 0;
+	ret = taken ? -EBUSY : ia64_hw_get_debug_regs();
+	if (!ret)
+		return 0;
+
+	drop_claim(claim);
+	if (ret == -ENOMEM)
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	return perfmon_fail(err, taken ? PERFMON_E_DEBUG_BUSY : PERFMON_E_NO_COUNTER);
 }
 
 void perfmon_ia64_release_debug_regs(struct perfmon_context *ctx)

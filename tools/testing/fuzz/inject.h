@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Fault injection into the calling thread's allocations and user copies */
+#ifndef FUZZ_INJECT_H
+#define FUZZ_INJECT_H
+
+#include "test.h"
+
+#define FAIL_NTH	"/proc/thread-self/fail-nth"
+#define DEBUGFS		"/sys/kernel/debug/"
+
+static inline void let_everything_fail(void)
+{
+	static const char * const settings[] = {
+		"failslab/ignore-gfp-wait", "failslab/verbose", "fail_usercopy/verbose",
+		"fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/ignore-gfp-highmem",
+		"fail_page_alloc/min-order", "fail_page_alloc/verbose",
+	};
+	char path[80];
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		snprintf(path, sizeof(path), DEBUGFS "%s", settings[i]);
+		must(write_file(path, "0"));
+	}
+}
+
+/* The @nth chance from now is to fail. Returns what disarm() takes. */
+static inline int arm(int nth)
+{
+	int control = open(FAIL_NTH, O_RDWR);
+	char text[16];
+
+	must(write(control, text, sprintf(text, "%d", nth)));
+	return control;
+}
+
+/* Returns whether the failure came. Reading the count is one more chance for it. */
+static inline bool disarm(int control)
+{
+	char left[16] = "";
+	bool came = pread(control, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+
+	while (write(control, "0", 1) != 1)
+		;
+	close(control);
+	return came;
+}
+
+#endif
