@@ -33,16 +33,16 @@ static inline int arm(int nth)
 	return control;
 }
 
-/* Returns whether the failure came. Reading the count is one more chance for it. */
-static inline bool disarm(int control)
+/* Returns the chances that were left: 0 if the failure came. Reading that is one more. */
+static inline int disarm(int control)
 {
-	char left[16] = "";
-	bool came = pread(control, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+	char text[16] = "";
+	int left = pread(control, text, sizeof(text) - 1, 0) > 0 ? atoi(text) : 0;
 
 	while (write(control, "0", 1) != 1)
 		;
 	close(control);
-	return came;
+	return left;
 }
 
 #endif

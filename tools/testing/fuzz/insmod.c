@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each allocation on the way into the kernel fails once. The module must then
+ * Each allocation of the module's initialisation fails once. The module must then
  * either be there whole, or have left nothing that keeps the next attempt out.
  */
+#include <limits.h>
 #include <sys/syscall.h>
 
 #include "inject.h"
@@ -36,6 +37,23 @@ static void restore(void)
 	require(!system("load-perfmon"));
 }
 
+/*
+ * The loader's notifiers WARN when an allocation of their own fails, whatever the
+ * module. A bad parameter ends a load just after them, and so counts their share.
+ */
+static int loaders_chances(int module)
+{
+	int control, left;
+	long ret;
+
+	remove_module();
+	control = arm(INT_MAX);
+	ret = syscall(SYS_finit_module, module, "direct=perhaps", 0);
+	left = disarm(control);
+	require(ret < 0);
+	return INT_MAX - left;
+}
+
 PMU_FIXTURE_RESTORING(insmod, is_model("generic"), restore());
 
 #undef TEST_TIMEOUT_DEFAULT
@@ -43,7 +61,7 @@ PMU_FIXTURE_RESTORING(insmod, is_model("generic"), restore());
 
 TEST_F(insmod, each_allocation_fails_once)
 {
-	int module = open(MODULE, O_RDONLY), refusals = 0, nth = 0;
+	int module = open(MODULE, O_RDONLY), refusals = 0, first, nth;
 	char last_file[64];
 	bool came;
 
@@ -51,6 +69,8 @@ TEST_F(insmod, each_allocation_fails_once)
 		SKIP(return, "needs a kernel with fault injection");
 	let_everything_fail();
 	sprintf(last_file, PERFMON_SYSFS "pmu_desc/pmd%d/width", last_pmd());
+	first = loaders_chances(module);
+	nth = first;
 
 	do {
 		int control;
@@ -60,7 +80,7 @@ TEST_F(insmod, each_allocation_fails_once)
 		nth += stride();
 		control = arm(nth);
 		loaded = !syscall(SYS_finit_module, module, "", 0);
-		came = disarm(control);
+		came = !disarm(control);
 
 		refusals += !loaded;
 		ASSERT_TRUE(loaded || came);
@@ -69,7 +89,7 @@ TEST_F(insmod, each_allocation_fails_once)
 		ASSERT_EQ(loaded, exists(DEVICE_CLASS));
 	} while (came);
 
-	TH_LOG("%d chances to fail; %d refusals", nth, refusals);
+	TH_LOG("chances %d to %d; %d refusals", first, nth, refusals);
 	EXPECT_GT(refusals, 0);
 }
 

@@ -166,7 +166,7 @@ static bool take_failing(struct __test_metadata *_metadata, const struct step *s
 	take_snapshot(&before);
 	control = arm(nth);
 	ret = step->take();
-	came = disarm(control);
+	came = !disarm(control);
 	if (!ret)
 		return came;
 
