@@ -13,6 +13,8 @@
 
 /* What perf_event leaves in hw.interrupts when it has throttled an event */
 #define PERF_THROTTLED	(~0ULL)
+/* The value at which one of POWER's counters interrupts */
+#define POWER_OVERFLOW	0x80000000LL
 
 static struct perfmon_perf_binding *active_binding(const struct perfmon_context *ctx)
 {
@@ -60,8 +62,7 @@ static bool is_far(s64 left)
 
 /*
  * POWER's start() loads the counter without updating prev_count, so its next
- * read is off by up to 2^31. Make that read here, and throw it away. From 0 it
- * cannot be mistaken for a counter that has rolled back.
+ * read would be off by up to 2^31. Other drivers overwrite what we put there.
  */
 static void restart_event(struct perfmon_context *ctx, struct perf_event *event, unsigned int num)
 {
@@ -70,21 +71,22 @@ static void restart_event(struct perfmon_context *ctx, struct perf_event *event,
 	s64 left;
 
 	event->pmu->stop(event, PERF_EF_UPDATE);
+	hw->interrupts = 0;	/* or, if it was throttled, the tick would start it twice */
 	perfmon_pmd_advance(ctx, pmd, num, local64_read(&event->count));
-	left = as_period(pmd->value);
+	left = ctx->throttled_until ? PERFMON_PERF_IDLE_PERIOD : as_period(pmd->value);
 
 	local64_set(&hw->period_left, left);
-	local64_set(&hw->prev_count, 0);
+	local64_set(&hw->prev_count, max(POWER_OVERFLOW - left, 0LL));
 	event->pmu->start(event, PERF_EF_RELOAD);
-	event->pmu->read(event);
-	pmd->seen = local64_read(&event->count);
-	local64_set(&hw->period_left, left);
 }
 
 /*
  * A driver reloads from sample_period before it calls us, so with a steady
  * period there is nothing to do. A period of 1 would turn a branch event into
  * Intel's branch trace store.
+ *
+ * Where perf_event allows one sample a tick, it throttles at every interrupt,
+ * before we are asked. The event would then count nothing until the next tick.
  */
 static noinline void arm_hardware(struct perfmon_context *ctx, struct perf_event *event,
 				  unsigned int num)
@@ -92,16 +94,14 @@ static noinline void arm_hardware(struct perfmon_context *ctx, struct perf_event
 	const struct perfmon_pmd_state *pmd = &ctx->set->pmds[num];
 	struct hw_perf_event *hw = &event->hw;
 	s64 left = events_left(event, pmd), armed = local64_read(&hw->period_left);
+	bool halted = hw->interrupts == PERF_THROTTLED && is_in_pmu(event);
 
-	if (ctx->throttled_until) {
-		hw->sample_period = PERFMON_PERF_IDLE_PERIOD;
-		return;
-	}
-	hw->sample_period = max(as_period(pmd->short_reset), 2ULL);
-	if (left == armed || (is_far(left) && is_far(armed)))
+	hw->sample_period = ctx->throttled_until ? PERFMON_PERF_IDLE_PERIOD :
+						   max(as_period(pmd->short_reset), 2ULL);
+	if (!halted && (ctx->throttled_until || left == armed || (is_far(left) && is_far(armed))))
 		return;
 
-	if (!is_in_pmu(event) || (hw->state & PERF_HES_STOPPED))
+	if (!halted && (!is_in_pmu(event) || (hw->state & PERF_HES_STOPPED)))
 		local64_set(&hw->period_left, left);
 	else if (in_nmi() || (ctx->trap && ctx->trap->in_perf))
 		perfmon_defer(ctx, PERFMON_DEFER_SERVE);
