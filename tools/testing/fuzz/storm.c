@@ -12,6 +12,8 @@
 #define MOST_SLOWDOWN	20
 /* The simulated Itanium freezes at an overflow, and its timer takes this long to fire. */
 #define SIMULATED_SKID	1500
+#define CALM_PERIOD	(MSEC / 2)	/* far below the interrupt rate */
+#define OWN_RATE	PERFMON_SYSFS "max_interrupt_rate"
 #define PERF_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 
 enum source {
@@ -117,7 +119,7 @@ static void judge(struct __test_metadata *_metadata, const struct outcome *outco
 	}
 
 	/* A page fault is the thread's own doing, and is never held back. */
-	if (timed || (storm.period == 1 && !counts_faults()))
+	if (timed || (storm.period < CALM_PERIOD && !counts_faults()))
 		EXPECT_GT(status->throttles, 0);
 	if (storm.ring)
 		EXPECT_IS(status->samples + status->lost, status->overflows);
@@ -185,19 +187,29 @@ TEST_F(storm, timeout_1ns_and_period_1)
 	STORM(.period = 1, .sets = 2, .set_flags = PERFMON_SET_SWITCH_TIME, .ring = true);
 }
 
-/* On a slow machine the kernel lowers its rate this far, and then stops an event at each interrupt. */
-PMU_FIXTURE_RESTORING(least_perf_rate, is_model("hardware"), write_file(PERF_RATE, "100000"));
+static void restore_rates(void)
+{
+	must(write_file(OWN_RATE, "100000"));
+	must(write_file(PERF_RATE, "100000"));
+}
 
-TEST_F(least_perf_rate, period_1)
+/* On a slow machine the kernel lowers its rate this far, and then stops an event at each interrupt. */
+PMU_FIXTURE_RESTORING(least_perf_rate, is_model("hardware"), restore_rates());
+
+/* A shorter period would run out before the handler returns, and need no interrupt. */
+TEST_F(least_perf_rate, our_throttle_still_holds)
 {
 	must(write_file(PERF_RATE, "1"));
-	STORM(.period = 1, .sets = 1, .ring = true);
+	must(write_file(OWN_RATE, "1000"));
+	STORM(.period = 5000, .sets = 1, .ring = true);
+	for (int cpu = 0; outcomes && cpu < CPUS; cpu++)
+		EXPECT_GT(outcomes[cpu].status.skipped, outcomes[cpu].status.overflows / 2);
 }
 
 TEST_F(least_perf_rate, no_sample_is_skipped)
 {
 	must(write_file(PERF_RATE, "1"));
-	STORM(.period = MSEC / 2, .sets = 1, .ring = true);
+	STORM(.period = CALM_PERIOD, .sets = 1, .ring = true);
 	for (int cpu = 0; outcomes && cpu < CPUS; cpu++)
 		EXPECT_IS(outcomes[cpu].status.skipped, 0);
 }
