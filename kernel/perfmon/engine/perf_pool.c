@@ -148,7 +148,8 @@ static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 	if (nr >= MAX_EVENTS)
 		return perfmon_refuse(err, PERFMON_E_TOO_MANY_EVENTS, PERFMON_F_NONE, MAX_EVENTS);
 
-	pooled = kmalloc(sizeof(*pooled) + (nr < FREE_EVENTS ? 0 : sizeof(*event)), GFP_KERNEL_ACCOUNT);
+	pooled = kmalloc(sizeof(*pooled) + (nr < FREE_EVENTS ? 0 : sizeof(*event)),
+			 GFP_KERNEL_ACCOUNT);
 	if (!pooled)
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	event = create_event(ctx, spec, enabled);

@@ -193,7 +193,7 @@ static void restore_rates(void)
 	must(write_file(PERF_RATE, "100000"));
 }
 
-/* On a slow machine the kernel lowers its rate this far, and then stops an event at each interrupt. */
+/* A slow machine's kernel lowers its rate this far, and then stops an event at each interrupt. */
 PMU_FIXTURE_RESTORING(least_perf_rate, is_model("hardware"), restore_rates());
 
 /* A shorter period would run out before the handler returns, and need no interrupt. */
