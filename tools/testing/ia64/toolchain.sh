@@ -20,6 +20,7 @@ build_ia64_compiler()
 	done
 
 	cd obj || return
+	# For one kernel, only the preprocessor repays the time that optimising it takes.
 	{
 		../src/configure --prefix="$prefix" --target=ia64-linux-gnu \
 			--enable-languages=c --without-headers --with-newlib \
@@ -27,7 +28,8 @@ build_ia64_compiler()
 			--disable-{bootstrap,nls,shared,threads,multilib,lto,plugin,analyzer} \
 			--disable-{gcov,decimal-float,libssp,libgomp,libatomic,libquadmath} \
 			--with-as=/usr/bin/ia64-linux-gnu-as --with-ld=/usr/bin/ia64-linux-gnu-ld \
-			CFLAGS=-O0 CXXFLAGS=-O0 MAKEINFO=true &&
+			{CFLAGS,CXXFLAGS}="-O0 $WITHOUT_WARNINGS" MAKEINFO=true &&
+		make -j"$(nproc)" {CFLAGS,CXXFLAGS}=-O2 all-libcpp &&
 		make -j"$(nproc)" all-gcc &&
 		make install-strip-gcc
 	} >"$prefix/build.log" 2>&1 || die "could not build the compiler: see $prefix/build.log"
@@ -62,7 +64,7 @@ build_ia64_kernel()
 	shift
 	host_packages gcc libc6-dev make flex bison bc
 	ia64_make "${build[@]}" KCONFIG_ALLCONFIG="$IA64_TESTING/kernel.config" allnoconfig
-	ia64_make "${build[@]}" "$@" >build.log 2>&1 ||
+	ia64_make "${build[@]}" "KCFLAGS=$WITHOUT_WARNINGS" "$@" >build.log 2>&1 ||
 		die "could not build the kernel: see $PWD/build.log"
 }
 

@@ -14,6 +14,9 @@ shopt -s inherit_errexit
 PERFMON_CACHE=${PERFMON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfmon}
 [[ $PERFMON_CACHE == /* ]] || PERFMON_CACHE=$PWD/$PERFMON_CACHE
 DEBIAN_SUITE=bookworm
+# For building other people's code. Preparing its warnings is a fifth of the compiler's work.
+# shellcheck disable=SC2034 # for those who source this file
+WITHOUT_WARNINGS='-w -Wno-all -ftrack-macro-expansion=0'
 
 die()
 {

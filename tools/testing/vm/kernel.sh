@@ -11,6 +11,8 @@ declare -A DEBUG_VERSION=([x86_64]=6.1 [ppc64le]=6.12)
 # The other checkers' own code, where KASAN would spend most of a guest's time
 WITHOUT_KASAN=(debugobjects irq_64 kmemleak lockdep smp_processor_id stacktrace trace_preemptirq
 	       update)
+# For the kernel alone: the module is built as usual. -O2 would take a third longer.
+DEBUG_KCFLAGS="-O1 $WITHOUT_WARNINGS"
 
 # The package that a meta package stands for: ABI numbers come and go.
 resolve_package()
@@ -84,7 +86,7 @@ build_debug_kernel()
 		make+=("KASAN_SANITIZE_$object.o=n")
 	done
 	# UBSAN is for the module: the kernel's own lapses must not fail a test.
-	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "${image##*/}" modules
+	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "KCFLAGS=$DEBUG_KCFLAGS" "${image##*/}" modules
 	ln -s "build/$image" vmlinux
 }
 
@@ -94,7 +96,7 @@ cache_kernel()
 	local recipe
 
 	if [[ $2 == debug ]]; then
-		recipe=$({ debug_config "$1"; echo "${WITHOUT_KASAN[*]}"; } | digest)
+		recipe=$({ debug_config "$1"; echo "${WITHOUT_KASAN[*]} $DEBUG_KCFLAGS"; } | digest)
 		cache_entry "kernel-$1-debug-$recipe" build_debug_kernel "$1"
 	else
 		cache_entry "kernel-$1-$2" unpack_stock_kernel "$1" "$2"
