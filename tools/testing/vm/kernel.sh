@@ -82,6 +82,8 @@ build_debug_kernel()
 	# An assertion in POWER's switch_mm_irqs_off() is wrong for a CPU going offline.
 	echo '#undef CONFIG_DEBUG_VM' >no-debug-vm.h
 	[[ $arch != ppc64le ]] || make+=("CFLAGS_mmu_context.o=-include $PWD/no-debug-vm.h")
+	# A BUILD_BUG() in rmap.h is optimised away only where -O2 inlines it.
+	[[ $arch != ppc64le ]] || make+=(CFLAGS_memory.o=-O2 CFLAGS_rmap.o=-O2)
 	for object in "${WITHOUT_KASAN[@]}"; do
 		make+=("KASAN_SANITIZE_$object.o=n")
 	done
