@@ -10,6 +10,7 @@
 #include "load.h"
 #include "sysfs.h"
 #include "target.h"
+#include "timer.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -30,6 +31,7 @@ static int __init perfmon_init(void)
 
 	if (ret)
 		return ret;
+	perfmon_budgets_init();
 	if (IS_ENABLED(CONFIG_PERF_EVENTS))
 		perfmon_generic_register();
 	if (list_empty(&perfmon_models)) {
@@ -73,6 +75,7 @@ static void __exit perfmon_exit(void)
 	perfmon_cpus_exit();
 	perfmon_access_exit();
 	perfmon_load_exit();
+	perfmon_budgets_exit();
 
 	/*
 	 * Wait for hooks and interrupt handlers, and for a thread that was

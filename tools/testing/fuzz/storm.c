@@ -193,6 +193,39 @@ static void restore_rates(void)
 	must(write_file(PERF_RATE, "100000"));
 }
 
+PMU_FIXTURE_RESTORING(slow_interrupts, !is_exact(), restore_rates());
+
+/*
+ * QEMU turns to the other CPU at each write to the PMU. While that one spins,
+ * interrupts come back to back, yet are too few and too cheap for the limits.
+ */
+TEST_F(slow_interrupts, cpu_still_answers)
+{
+	int fd = context(.flags = PERFMON_CTX_SYSTEM_WIDE);
+	__u64 longest = 0;
+
+	must(write_file(OWN_RATE, "10000"));
+	must(pmu_program(pmu, fd, (struct pmu_request){
+		EVENT_TIME, 1, LEVEL_USER | LEVEL_KERNEL }));
+	pin(0, 0);
+	load_and_start(fd, 1);
+	/* Periods about as long as the way out of an interrupt */
+	for (int period = 300; period <= 900; period += 100) {
+		must(write_pmd(fd, .num = FIRST, .value = -period, .short_reset = -period));
+		for (int i = 0; i < 5; i++) {
+			__u64 took = -clock_ns(CLOCK_MONOTONIC);
+
+			pm_status(fd);
+			took += clock_ns(CLOCK_MONOTONIC);
+			if (took > longest)
+				longest = took;
+			usleep(200);
+		}
+	}
+	TH_LOG("the longest call took %llu ms", longest / MSEC);
+	EXPECT_LT(longest, 1000 * MSEC);
+}
+
 /* A slow machine's kernel lowers its rate this far, and then stops an event at each interrupt. */
 PMU_FIXTURE_RESTORING(least_perf_rate, is_model("hardware"), restore_rates());
 
