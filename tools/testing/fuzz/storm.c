@@ -202,25 +202,24 @@ PMU_FIXTURE_RESTORING(slow_interrupts, !is_exact(), restore_rates());
 TEST_F(slow_interrupts, cpu_still_answers)
 {
 	int fd = context(.flags = PERFMON_CTX_SYSTEM_WIDE);
-	__u64 longest = 0;
+	__u64 longest = 0, end;
 
 	must(write_file(OWN_RATE, "10000"));
 	must(pmu_program(pmu, fd, (struct pmu_request){
 		EVENT_TIME, 1, LEVEL_USER | LEVEL_KERNEL }));
 	pin(0, 0);
 	load_and_start(fd, 1);
-	/* Periods about as long as the way out of an interrupt */
-	for (int period = 300; period <= 900; period += 100) {
-		must(write_pmd(fd, .num = FIRST, .value = -period, .short_reset = -period));
-		for (int i = 0; i < 5; i++) {
-			__u64 took = -clock_ns(CLOCK_MONOTONIC);
+	end = clock_ns(CLOCK_MONOTONIC) + 2000 * MSEC;
+	for (int i = 0; clock_ns(CLOCK_MONOTONIC) < end; i++) {
+		int period = 300 + i / 4 % 13 * 50;	/* about the way out of an interrupt */
+		__u64 took = -clock_ns(CLOCK_MONOTONIC);
 
-			pm_status(fd);
-			took += clock_ns(CLOCK_MONOTONIC);
-			if (took > longest)
-				longest = took;
+		must(write_pmd(fd, .num = FIRST, .value = -period, .short_reset = -period));
+		took += clock_ns(CLOCK_MONOTONIC);
+		if (took > longest)
+			longest = took;
+		if (i % 3 == 0)
 			usleep(200);
-		}
 	}
 	TH_LOG("the longest call took %llu ms", longest / MSEC);
 	EXPECT_LT(longest, 1000 * MSEC);
