@@ -10,8 +10,8 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 perfmon-arch := $(if $(filter montecito,$(PERFMON_SIM)),ia64,$(SRCARCH))
 
 perfmon-core := main access buffer context control cpu defer error file gate hold ioctl linear \
-		load model notify overflow pmc pmd ring set status switch sysfs thread timer \
-		engine/direct
+		load model notify overflow pmc pmd ring set starvation status switch sysfs \
+		thread timer engine/direct
 perfmon-core += $(if $(CONFIG_PERF_EVENTS),engine/perf engine/perf_pool arch/generic/generic)
 # Itanium has no tracepoints, and brings hooks of its own.
 perfmon-core += $(if $(filter ia64,$(perfmon-arch)),,tracepoints)

@@ -8,9 +8,9 @@
 #include "access.h"
 #include "file.h"
 #include "load.h"
+#include "starvation.h"
 #include "sysfs.h"
 #include "target.h"
-#include "timer.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -31,7 +31,7 @@ static int __init perfmon_init(void)
 
 	if (ret)
 		return ret;
-	perfmon_budgets_init();
+	perfmon_starvation_init();
 	if (IS_ENABLED(CONFIG_PERF_EVENTS))
 		perfmon_generic_register();
 	if (list_empty(&perfmon_models)) {
@@ -75,7 +75,7 @@ static void __exit perfmon_exit(void)
 	perfmon_cpus_exit();
 	perfmon_access_exit();
 	perfmon_load_exit();
-	perfmon_budgets_exit();
+	perfmon_starvation_exit();
 
 	/*
 	 * Wait for hooks and interrupt handlers, and for a thread that was

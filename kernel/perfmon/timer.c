@@ -11,6 +11,7 @@
 #include "defer.h"
 #include "gate.h"
 #include "set.h"
+#include "starvation.h"
 #include "timer.h"
 
 #define TIMER_MODE	HRTIMER_MODE_REL_PINNED_HARD
@@ -24,36 +25,6 @@
 unsigned int perfmon_max_interrupt_rate = 100000;
 
 DEFINE_PER_CPU(struct perfmon_budget, perfmon_budgets);
-
-static void do_nothing(struct irq_work *work)
-{
-}
-
-/* Not an initialiser: the loader relocates no pointer in a module's per-CPU data. */
-void perfmon_budgets_init(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		per_cpu(perfmon_budgets, cpu).probe = IRQ_WORK_INIT_HARD(do_nothing);
-}
-
-void perfmon_budgets_exit(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu(perfmon_budgets, cpu).probe);
-}
-
-/*
- * NMIs can leave a CPU no time at all and yet look few and cheap, where the time
- * goes outside our handler. Then an ordinary interrupt, raised a budget ago, still waits.
- */
-static bool is_starved(struct perfmon_budget *budget)
-{
-	return in_nmi() && !irq_work_queue(&budget->probe);
-}
 
 static void void_budget(void *unused)
 {
@@ -98,7 +69,8 @@ void perfmon_renew_budget(struct perfmon_context *ctx, u64 began)
 		throttle_until(ctx, budget->window_start + WINDOW_NS);
 		return;
 	}
-	if (is_starved(budget)) {
+	/* A thread that is starved at user level enters the kernel at a tick, and stays. */
+	if (!ctx->trap->user && perfmon_cpu_is_starved(now)) {
 		perfmon_throttle(ctx);
 		return;
 	}

@@ -2,7 +2,6 @@
 #ifndef PERFMON_TIMER_H
 #define PERFMON_TIMER_H
 
-#include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/sched/clock.h>
 
@@ -16,15 +15,12 @@ struct perfmon_budget {
 	u64 window_start;
 	u32 left;		/* interrupts */
 	u32 last_cost_ns;
-	struct irq_work probe;	/* whether ordinary interrupts get through */
 };
 
 DECLARE_PER_CPU(struct perfmon_budget, perfmon_budgets);
 
 extern unsigned int perfmon_max_interrupt_rate;	/* per second, on each CPU */
 
-void perfmon_budgets_init(void);
-void perfmon_budgets_exit(void);
 void perfmon_set_interrupt_rate(unsigned int rate);
 void perfmon_timer_init(struct perfmon_context *ctx);
 
