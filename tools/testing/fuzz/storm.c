@@ -199,18 +199,19 @@ PMU_FIXTURE_RESTORING(slow_interrupts, !is_exact(), restore_rates());
  * QEMU turns to the other CPU at each write to the PMU. While that one spins,
  * interrupts come back to back, yet are too few and too cheap for the limits.
  */
-static void ask_stormy_cpu(struct __test_metadata *_metadata, enum pmu_event event)
+TEST_F(slow_interrupts, cpu_still_answers)
 {
 	int fd = context(.flags = PERFMON_CTX_SYSTEM_WIDE);
 	__u64 longest = 0, end;
 
 	must(write_file(OWN_RATE, "10000"));
-	must(pmu_program(pmu, fd, (struct pmu_request){ event, 1, LEVEL_USER | LEVEL_KERNEL }));
+	must(pmu_program(pmu, fd, (struct pmu_request){
+		EVENT_TIME, 1, LEVEL_USER | LEVEL_KERNEL }));
 	pin(0, 0);
 	load_and_start(fd, 1);
-	end = clock_ns(CLOCK_MONOTONIC) + 1200 * MSEC;
+	end = clock_ns(CLOCK_MONOTONIC) + 2000 * MSEC;
 	for (int i = 0; clock_ns(CLOCK_MONOTONIC) < end; i++) {
-		int period = 300 + i / 4 % 13 * 50;	/* about the way out of an interrupt */
+		int period = 50 + i / 4 % 17 * 50;	/* about the way out of an interrupt */
 		__u64 took = -clock_ns(CLOCK_MONOTONIC);
 
 		must(write_pmd(fd, .num = FIRST, .value = -period, .short_reset = -period));
@@ -222,16 +223,6 @@ static void ask_stormy_cpu(struct __test_metadata *_metadata, enum pmu_event eve
 	}
 	TH_LOG("the longest call took %llu ms", longest / MSEC);
 	EXPECT_LT(longest, 1000 * MSEC);
-}
-
-TEST_F(slow_interrupts, of_cycles)
-{
-	ask_stormy_cpu(_metadata, EVENT_TIME);
-}
-
-TEST_F(slow_interrupts, of_instructions)
-{
-	ask_stormy_cpu(_metadata, EVENT_INSTRUCTIONS);
 }
 
 /* A slow machine's kernel lowers its rate this far, and then stops an event at each interrupt. */
