@@ -204,7 +204,7 @@ TEST_F(slow_interrupts, cpu_still_answers)
 	int fd = context(.flags = PERFMON_CTX_SYSTEM_WIDE);
 	__u64 longest = 0, end;
 
-	must(write_file(OWN_RATE, "10000"));
+	must(write_file(OWN_RATE, "5000"));
 	must(pmu_program(pmu, fd, (struct pmu_request){
 		EVENT_TIME, 1, LEVEL_USER | LEVEL_KERNEL }));
 	pin(0, 0);
@@ -222,7 +222,7 @@ TEST_F(slow_interrupts, cpu_still_answers)
 			usleep(200);
 	}
 	TH_LOG("the longest call took %llu ms", longest / MSEC);
-	EXPECT_LT(longest, 1000 * MSEC);
+	EXPECT_LT(longest, 400 * MSEC);
 }
 
 /* A slow machine's kernel lowers its rate this far, and then stops an event at each interrupt. */
