@@ -26,13 +26,21 @@ static void run(const struct subject *s, long units)
 		work(units);
 }
 
-/* By how much SECOND grows over three units of work */
+/*
+ * By how much SECOND grows over three units of work. QEMU adds the kernel's chores
+ * on either CPU, so a result that is too high for any state is measured again.
+ */
 static __u64 progress(const struct subject *s)
 {
-	__u64 before = pm_value(s->fd, SECOND);
+	int tries = is_exact() ? 1 : 3;
+	__u64 before, grown;
 
-	run(s, 3);
-	return pm_value(s->fd, SECOND) - before;
+	do {
+		before = pm_value(s->fd, SECOND);
+		run(s, 3);
+		grown = pm_value(s->fd, SECOND) - before;
+	} while (grown > most_events(3) && --tries);
+	return grown;
 }
 
 static void enter(struct subject *s)
