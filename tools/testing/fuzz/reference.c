@@ -121,7 +121,10 @@ static void step_work(void)
 	enum pmu_event event = one_in(4) ? EVENT_STORES : EVENT_FAULTS;
 	unsigned int events = 1 + below(12);
 
-	(event == EVENT_STORES ? write_word : touch_pages)(events);
+	if (event == EVENT_STORES)
+		write_word(events);
+	else
+		work(events);
 	while (events--)
 		model_event(&model, event);
 }

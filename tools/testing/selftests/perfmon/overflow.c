@@ -232,7 +232,7 @@ static void check_address(struct __test_metadata *_metadata, int fd, int overflo
 	pm_signal_me(fd, SIGIO);
 	load_and_start(fd, SELF);
 	expected = fresh_page(3 * overflows - 1);
-	touch_pages(3 * overflows + 5);
+	work(3 * overflows + 5);
 	ASSERT_TRUE(eventually(handled));
 	EXPECT_IS(address_seen, expected);
 	EXPECT_IS(pm_value(fd, pmu->address_pmd), expected);

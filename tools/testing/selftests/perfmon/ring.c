@@ -199,18 +199,6 @@ TEST_F(ring, blocking_loses_nothing)
 	check_totals(_metadata, &r);
 }
 
-/* Flat out, a debug kernel throttles the simulator's interrupts, and periods are skipped. */
-static long work_unthrottled(long units)
-{
-	if (!is_exact() || pmu->engine != PERFMON_ENGINE_DIRECT)
-		return work(units);
-	while (units--) {
-		work(1);
-		spin(MSEC);
-	}
-	return 0;
-}
-
 TEST_F(ring, reader_on_another_cpu)
 {
 	struct worker other = worker_spawn();
@@ -218,7 +206,7 @@ TEST_F(ring, reader_on_another_cpu)
 
 	pin(other.pid, 1);
 	load_and_start(r.fd, other.pid);
-	worker_begin(other, work_unthrottled, 300);
+	worker_begin(other, work, 300);
 	while (!worker_is_done(other)) {
 		if (pm_poll(r.fd, 10))
 			pm_message(r.fd);
@@ -226,7 +214,7 @@ TEST_F(ring, reader_on_another_cpu)
 	}
 	worker_result(other);
 	drain(_metadata, &r, 1);
-	worker_call(other, work_unthrottled, 2);
+	worker_call(other, work, 2);
 	must(pm_unload(r.fd));
 	drain(_metadata, &r, 1);
 	EXPECT_OVERFLOWS(r.samples + r.lost, 302, 1);

@@ -199,10 +199,13 @@ void pmu_work(const struct pmu *pmu, __u64 units)
 	} else if (pmu->engine == PERFMON_ENGINE_PERF) {
 		touch_pages(units);
 	} else {
-		/* The direct engine throttles any interrupt, so stay below 100,000 a second. */
+		/*
+		 * The direct engine throttles interrupts that take a sixteenth of the
+		 * time, and a simulated one is slow, the more so on a debug kernel.
+		 */
 		while (units--) {
 			touch_pages(1);
-			spin(12000);
+			spin(MSEC);
 		}
 	}
 }
