@@ -42,6 +42,8 @@ describe_machine()
 			qemu+=(-device "spapr-vty,chardev=port$port")
 		done
 		cmdline+=(console=hvc0)
+		# With a hash MMU, protecting the kernel's text takes QEMU half a minute.
+		[[ ${2^^} != POWER8* ]] || cmdline+=(rodata=off)
 		;;
 	esac
 	qemu+=(-L "$root/usr/share/qemu" -accel tcg -nodefaults -no-user-config -nic none
