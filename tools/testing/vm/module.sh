@@ -17,6 +17,15 @@ module_sources()
 		2>/dev/null || true; } | sort -u
 )
 
+# module_inputs ARCH KERNEL DIRECTORY: a text that changes if the module must be rebuilt
+module_inputs()
+(
+	kernel=$(cache_kernel "$1" "$2")
+	cd "$TOP" || return
+	stat -c %n%Y "$kernel.done"
+	module_sources "$3" | xargs -d '\n' sha256sum
+)
+
 # build_module FARM ARCH KERNEL DIRECTORY [MAKE_ARGUMENT]...: build the modules
 # of DIRECTORY, which is relative to the top, into FARM/DIRECTORY. Kbuild writes
 # beside the sources, so FARM mirrors them with symbolic links. The caller holds
@@ -26,14 +35,13 @@ build_module()
 	local farm=$1 arch=$2 directory=$4 stamp=$1/$4/.inputs
 	local alias inputs kernel source sources
 
+	# Kbuild takes seconds to find that it has nothing to do.
+	inputs=$({ echo "${*:5}"; module_inputs "${@:2:3}"; } | digest)
+	[[ -e $stamp && $(<"$stamp") == "$inputs" ]] && return
+
 	kernel=$(cache_kernel "$arch" "$3")
 	shift 4
 	mapfile -t sources < <(module_sources "$directory")
-	# Kbuild takes seconds to find that it has nothing to do.
-	inputs=$(cd "$TOP" && { echo "$*"; stat -c %n%Y "$kernel.done"; sha256sum "${sources[@]}"; } |
-		 digest)
-	[[ -e $stamp && $(<"$stamp") == "$inputs" ]] && return
-
 	host_compiler "$arch"
 	host_packages libelf1
 	mkdir -p "$farm"
