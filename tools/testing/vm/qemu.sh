@@ -34,6 +34,8 @@ describe_machine()
 		# A busy host upsets the kernel's checks of its timers.
 		cmdline+=(console=ttyS0 reboot=t unknown_nmi_panic
 			  no_timer_check tsc=reliable lpj=4000000)
+		# Timing /dev/hpet takes a second under -icount.
+		cmdline+=("initcall_blacklist=hpet_late_init,hpet_init")
 		;;
 	ppc64le)
 		qemu=("$root/usr/bin/qemu-system-ppc64" -cpu "${2:-POWER9}" -M "pseries,x-vof=on"
@@ -41,7 +43,8 @@ describe_machine()
 		for port in 0 1 2 3; do
 			qemu+=(-device "spapr-vty,chardev=port$port")
 		done
-		cmdline+=(console=hvc0)
+		# With ASLR, QEMU would translate each process's code anew.
+		cmdline+=(console=hvc0 norandmaps)
 		# With a hash MMU, protecting the kernel's text takes QEMU half a minute.
 		[[ ${2^^} != POWER8* ]] || cmdline+=(rodata=off)
 		;;
