@@ -312,6 +312,7 @@ static void check_scaling(struct __test_metadata *_metadata, __u32 flags)
 
 	if (!time_is_exact())
 		SKIP(return, "a load is steady only if instructions drive the clock");
+	outwait_chores();
 	must(pm_load(whole, SELF, 0));
 	measure(whole, units);
 	must(pm_unload(whole));

@@ -55,10 +55,28 @@ static inline __u64 loaded_contexts(void)
 	       read_number(PERFMON_SYSFS "sys_sessions_count");
 }
 
+/*
+ * kfree_rcu() saves up five seconds' work, which on a debug kernel is millions of
+ * instructions that QEMU would add to some test's counts and clocks. Under -icount
+ * the wait for it costs next to nothing.
+ */
+static inline void outwait_chores(void)
+{
+	if (strcmp(getenv("PERFMON_VM_KERNEL") ?: "", "debug") ||
+	    strcmp(getenv("PERFMON_VM_ICOUNT") ?: "", "1"))
+		return;
+	sleep(6);
+	/* Deferrable timers, such as the memory cgroup's, wait for a busy tick. */
+	spin(8 * MSEC);
+	usleep(20000);
+}
+
 /* A system-wide context would count the harness too, were it still on its way to wait(). */
 static inline void enter_test(const void *variant)
 {
 	pmu = variant;
+	if (pmu->unit > 1)
+		outwait_chores();
 	require(eventually(process_state(getppid()) == 'S' && process_state(harness_pid) == 'S'));
 	settle();
 }
