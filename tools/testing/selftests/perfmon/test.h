@@ -32,6 +32,11 @@ static pid_t harness_pid;
 /* What the kernel's own instructions may add to a count, as a share of it */
 static double kernel_share;
 
+static inline bool is_exact(void)
+{
+	return pmu->unit == 1;
+}
+
 static inline bool eventually_again(__u64 deadline)
 {
 	usleep(5000);
@@ -75,7 +80,7 @@ static inline void outwait_chores(void)
 static inline void enter_test(const void *variant)
 {
 	pmu = variant;
-	if (pmu->unit > 1)
+	if (!is_exact())
 		outwait_chores();
 	require(eventually(process_state(getppid()) == 'S' && process_state(harness_pid) == 'S'));
 	settle();
@@ -92,7 +97,7 @@ static inline void add_variants(struct __fixture_metadata *fixture, bool (*wante
 
 		if (!wanted())
 			continue;
-		if (pmu->unit > 1 && !kernel_share)
+		if (!is_exact() && !kernel_share)
 			kernel_share = 0.005 + 5 * tick_share();
 		variant = calloc(1, sizeof(*variant));
 		variant->name = pmu->name;
@@ -133,11 +138,6 @@ static inline void add_variants(struct __fixture_metadata *fixture, bool (*wante
 static inline bool is_direct(void)
 {
 	return pmu->engine == PERFMON_ENGINE_DIRECT;
-}
-
-static inline bool is_exact(void)
-{
-	return pmu->unit == 1;
 }
 
 static inline bool is_model(const char *name)
