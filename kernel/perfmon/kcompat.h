@@ -7,6 +7,7 @@
 #define PERFMON_KCOMPAT_H
 
 #include <linux/mm.h>
+#include <linux/slab.h>
 
 #ifndef __uninitialized	/* 6.10 */
 #if __has_attribute(__uninitialized__)
@@ -23,6 +24,16 @@ static inline void perfmon_vma_change_flags(struct vm_area_struct *vma, unsigned
 	vm_flags_mod(vma, set, clear);
 #else
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+#endif
+}
+
+/* Charge a slab object that was allocated for nobody to our memory cgroup, if that can be done. */
+static inline bool perfmon_slab_charge(void *object)
+{
+#ifdef kmem_cache_create	/* 6.12 */
+	return kmem_cache_charge(object, GFP_KERNEL);
+#else
+	return false;
 #endif
 }
 

@@ -558,9 +558,9 @@ struct perfmon_self {
  * an event. It counts once its control register has a type.
  */
 #define PERFMON_GENERIC_COUNTERS	8
-#define PERFMON_GENERIC_CONTROL(n)	(4 * (n))
-#define PERFMON_GENERIC_CONFIG(n)	(4 * (n) + 1)	/* or the breakpoint's address */
-#define PERFMON_GENERIC_CONFIG1(n)	(4 * (n) + 2)
+#define PERFMON_GENERIC_CONTROL(n)	(3 * (n))
+#define PERFMON_GENERIC_CONFIG(n)	(3 * (n) + 1)	/* or the breakpoint's address */
+#define PERFMON_GENERIC_CONFIG1(n)	(3 * (n) + 2)
 #define PERFMON_GENERIC_ADDRESS		8	/* PMD: data address of the overflow */
 
 enum perfmon_generic_type {

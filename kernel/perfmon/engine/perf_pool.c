@@ -9,19 +9,16 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "../kcompat.h"
 #include "perf_pool.h"
 
 #define MAX_EVENTS	256
-/*
- * perf_event charges its memory to nobody. So many events are let off, being
- * less than their thread's stack. For each of the rest, we charge as much again.
- */
-#define FREE_EVENTS	8
 
 struct perfmon_pooled {
 	struct list_head entry;
 	struct perfmon_event spec;
 	struct perf_event *event;
+	void **ballast;		/* see charge_event(); the first piece points to the second */
 	unsigned int num;
 	unsigned int users;
 };
@@ -112,12 +109,32 @@ static int explain(const struct perfmon_event *spec, long error, struct perfmon_
 	}
 }
 
+/*
+ * perf_event charges its memory to nobody. If the kernel cannot make up for that,
+ * the user pays for ballast of the same size, in two pieces lest kmalloc() round up.
+ */
+static bool charge_event(struct perfmon_pooled *pooled)
+{
+	size_t size = sizeof(*pooled->event), first = rounddown_pow_of_two(size);
+
+	if (perfmon_slab_charge(pooled->event))
+		return true;
+	pooled->ballast = kmalloc(first, GFP_KERNEL_ACCOUNT);
+	if (!pooled->ballast)
+		return false;
+	*pooled->ballast = kmalloc(size - first, GFP_KERNEL_ACCOUNT);
+	return *pooled->ballast;
+}
+
 static void put_pooled(struct perfmon_pooled *pooled)
 {
 	if (--pooled->users)
 		return;
 	list_del(&pooled->entry);
 	perf_event_release_kernel(pooled->event);
+	if (pooled->ballast)
+		kfree(*pooled->ballast);
+	kfree(pooled->ballast);
 	kfree(pooled);
 }
 
@@ -148,8 +165,7 @@ static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 	if (nr >= MAX_EVENTS)
 		return perfmon_refuse(err, PERFMON_E_TOO_MANY_EVENTS, PERFMON_F_NONE, MAX_EVENTS);
 
-	pooled = kmalloc(sizeof(*pooled) + (nr < FREE_EVENTS ? 0 : sizeof(*event)),
-			 GFP_KERNEL_ACCOUNT);
+	pooled = kmalloc(sizeof(*pooled), GFP_KERNEL_ACCOUNT);
 	if (!pooled)
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	event = create_event(ctx, spec, enabled);
@@ -162,6 +178,10 @@ static int get_pooled(struct perfmon_context *ctx, unsigned int num,
 
 	*pooled = (struct perfmon_pooled) { .spec = *spec, .event = event, .num = num, .users = 1 };
 	list_add(&pooled->entry, &ctx->engine_list);
+	if (!charge_event(pooled)) {
+		put_pooled(pooled);
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	}
 	*result = pooled;
 	return 0;
 }

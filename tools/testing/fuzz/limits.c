@@ -150,7 +150,8 @@ TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
 
 PMU_FIXTURE_RESTORING(pool, is_model("generic"), rmdir(CGROUP));
 
-static long hold_many_events(long events)
+/* A context that will need so many perf events */
+static int context_of_events(int events)
 {
 	int fd = context();
 
@@ -159,19 +160,41 @@ static long hold_many_events(long events)
 		must(program(fd, set, 1));
 		must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONFIG1(0), set));
 	}
-	must(write_file(CGROUP "/cgroup.procs", "0"));
-	return pm_load(fd, SELF, 0);
+	return fd;
 }
 
-/* Each takes over a kilobyte, for which perf_event charges nobody. */
-TEST_F(pool, perf_events_are_paid_for)
+/* Only the loads happen in the cgroup. Each event takes over a kilobyte. */
+static void expect_events_paid_for(struct __test_metadata *_metadata, int contexts, int events)
 {
-	struct worker owner = worker_spawn();
+	struct worker targets[contexts];
+	int fds[contexts];
 
 	make_cgroup();
-	must(worker_call(owner, hold_many_events, 256));
-	EXPECT_GE(kernel_memory(), 256 * 1024);
-	EXPECT_OK(worker_exit(owner));
+	for (int i = 0; i < contexts; i++) {
+		targets[i] = worker_spawn();
+		fds[i] = context_of_events(events);
+	}
+	must(write_file(CGROUP "/cgroup.procs", "0"));
+	for (int i = 0; i < contexts; i++)
+		must(pm_load(fds[i], targets[i].pid, 0));
+	must(write_file(CGROUPS "/cgroup.procs", "0"));
+	EXPECT_TRUE(eventually(kernel_memory() >= contexts * events * 1024U));
+
+	for (int i = 0; i < contexts; i++) {
+		must(close(fds[i]));
+		EXPECT_OK(worker_exit(targets[i]));
+	}
+	EXPECT_TRUE(eventually(kernel_memory() < contexts * events * 1024U / 2));
+}
+
+TEST_F(pool, the_most_perf_events_are_paid_for)
+{
+	expect_events_paid_for(_metadata, 2, 256);
+}
+
+TEST_F(pool, the_first_perf_events_are_paid_for)
+{
+	expect_events_paid_for(_metadata, 64, 8);
 }
 
 TEST_HARNESS_MAIN
