@@ -51,6 +51,16 @@ static __always_inline struct perfmon_claim *find_claim(struct task_struct *task
 	return NULL;
 }
 
+/*
+ * An engine may leave its counters on for a moment after move_out(). If one wrapped
+ * then, its interrupt may never come. Leaving the gate serves what this finds.
+ */
+static void find_forgotten_overflow(struct perfmon_context *ctx)
+{
+	if (!(ctx->engine_holds & PERFMON_HOLD_AWAY) && perfmon_engine_runs(ctx))
+		ctx->live.sync(ctx);
+}
+
 /* The claim's thread is current, or is about to be. */
 static noinline void move_in(struct perfmon_claim *claim)
 {
@@ -72,6 +82,8 @@ static noinline void move_in(struct perfmon_claim *claim)
 		if (unlikely(perfmon_displaces(residents->system, ctx)))
 			holds |= PERFMON_HOLD_DISPLACED;
 		perfmon_set_holds(ctx, holds);
+		if (ctx->observed)
+			find_forgotten_overflow(ctx);
 	}
 	perfmon_gate_leave(ctx);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rare inputs that the module once got wrong */
+#include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/personality.h>
 
 #include "test.h"
@@ -37,6 +39,43 @@ TEST_F(corner, every_seed_keeps_periods_varying)
 		}
 		EXPECT_IS(periods, REG(1) | REG(2) | REG(3) | REG(4));
 	}
+}
+
+static bool has_simulated_x86_pmu(void)
+{
+	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", "x86");
+}
+
+PMU_FIXTURE(switching, is_model("generic") && has_simulated_x86_pmu());
+
+static long yield_for_ever(long unused)
+{
+	while (!sched_yield())
+		;
+	return -1;
+}
+
+/* x86's driver forgets an overflow whose interrupt has not come when the thread leaves. */
+TEST_F(switching, overflow_during_a_switch_is_sampled)
+{
+	int fd = context(.format = PERFMON_FORMAT_RING, .buffer_size = 1 << 16);
+	const struct perfmon_ring_header *ring = pm_map(fd);
+	struct worker rival = worker_spawn();
+	const __u64 cycles = 200000;
+
+	must(pm_write_pmc(fd, 0, PERFMON_GENERIC_CONFIG(0), PERF_COUNT_HW_CPU_CYCLES));
+	must(pm_write_pmc(fd, 0, PERFMON_GENERIC_CONTROL(0),
+			  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));
+	must(write_pmd(fd, .num = FIRST, .value = -cycles, .short_reset = -cycles));
+	worker_begin(rival, yield_for_ever, 0);
+	load_and_start(fd, SELF);
+	for (int turn = 0; turn < 5000; turn++)
+		sched_yield();
+	must(pm_stop(fd));
+	worker_kill(rival);
+
+	EXPECT_GT(ring->samples, 10);
+	EXPECT_IS(ring->lost, 0);
 }
 
 TEST_HARNESS_MAIN
