@@ -240,7 +240,7 @@ TEST(sets)
 	EXPECT_LT(0, info[1].info.duration);
 	EXPECT_BETWEEN(sets[0].timeout / 2, sets[0].timeout - 1, info[1].info.timeout);
 	EXPECT_EQ(0x1ff, info[1].available.pmds[0]);
-	EXPECT_EQ(0x77777777, info[0].available.pmcs[0]);
+	EXPECT_EQ(0xffffff, info[0].available.pmcs[0]);
 	EXPECT_EQ(0, info[0].available.pmcs[4]);
 
 	EXPECT_EQ(0, pfm(V28_DELETE_EVTSETS, fd, sets, 1));
