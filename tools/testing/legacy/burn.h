@@ -14,15 +14,23 @@ static inline long long thread_time(void)
 	return now.tv_sec * 1000 * MSEC + now.tv_nsec;
 }
 
+/*
+ * An emulator runs through no-ops far faster than through branches. They are aligned
+ * since QEMU's instruction counter misses those that lead across a page.
+ */
+static __attribute__((noinline, aligned(1024))) void run_nops(void)
+{
+	for (int i = 0; i < 500; i++)
+		asm volatile(".rept 200; nop; .endr");
+}
+
 /* Use up this much of the thread's time, nearly all of it at user level. */
 static inline void burn(long ms)
 {
 	long long end = thread_time() + ms * MSEC;
 
-	while (thread_time() < end) {
-		for (int i = 0; i < 10000; i++)
-			asm volatile("");
-	}
+	while (thread_time() < end)
+		run_nops();
 }
 
 #endif
