@@ -36,7 +36,7 @@ static void *count_own_work(void *arg)
 	if (is_exact())
 		pin(0, thread->number % 2);
 	must(pm_load(fd, SELF, 0));
-	settle();
+	settle_thread();
 	pthread_barrier_wait(&all_loaded);
 	/* In settling its stack, a neighbour may have touched some of these. */
 	touch_pages(FRESH_PAGES);

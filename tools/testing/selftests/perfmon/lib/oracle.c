@@ -67,15 +67,16 @@ bool is_oracle_ip(__u64 ip)
 	return ip >= (unsigned long)__start_oracle && ip < (unsigned long)__stop_oracle;
 }
 
-/* Page by page, passing over any that is read-only, such as a neighbour's fresh ones */
+/* The kernel stops at a read-only page, such as a neighbour's fresh ones; pass over those. */
 static void populate_writable(unsigned long start, unsigned long end)
 {
-	for (start &= -page_size; start < end; start += page_size)
-		madvise((void *)start, page_size, MADV_POPULATE_WRITE);
+	start &= -page_size;
+	while (start < end && madvise((void *)start, end - start, MADV_POPULATE_WRITE))
+		start += page_size;
 }
 
 static int populate_object(struct dl_phdr_info *object, size_t size __attribute__((unused)),
-			   void *data __attribute__((unused)))
+			   void *whole_process)
 {
 	for (int i = 0; i < object->dlpi_phnum; i++) {
 		ElfW(Phdr) segment = object->dlpi_phdr[i];
@@ -85,7 +86,7 @@ static int populate_object(struct dl_phdr_info *object, size_t size __attribute_
 		if (segment.p_type == PT_TLS && object->dlpi_tls_data) {
 			start = (unsigned long)object->dlpi_tls_data;
 			populate_writable(start, start + segment.p_memsz);
-		} else if (segment.p_type == PT_LOAD) {
+		} else if (segment.p_type == PT_LOAD && *(bool *)whole_process) {
 			start &= -page_size;
 			madvise((void *)start, end - start, MADV_POPULATE_READ);
 			if (segment.p_flags & PF_W)
@@ -105,7 +106,7 @@ static __attribute__((noinline)) void populate_stack(void)
 	populate_writable(frame, frame + STACK_RESERVE / 2);
 }
 
-void settle(void)
+static void take_page_faults(bool whole_process)
 {
 	unsigned long thread = pthread_self();
 
@@ -119,10 +120,20 @@ void settle(void)
 	must(madvise(fresh, FRESH_PAGES * page_size, MADV_DONTNEED));
 	next_fresh = 0;
 
-	dl_iterate_phdr(populate_object, NULL);
+	dl_iterate_phdr(populate_object, &whole_process);
 	populate_stack();
 	populate_writable(thread, thread + 2048);	/* libc's own state */
 	clock_ns(CLOCK_MONOTONIC);	/* the vDSO's data */
+}
+
+void settle(void)
+{
+	take_page_faults(true);
+}
+
+void settle_thread(void)
+{
+	take_page_faults(false);
 }
 
 __u64 clock_ns(clockid_t clock)

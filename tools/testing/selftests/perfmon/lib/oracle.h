@@ -30,6 +30,8 @@ bool is_oracle_ip(__u64 ip);
  * thread calls this before touch_pages(), and both sides do after a fork().
  */
 void settle(void);
+/* Enough for a new thread of a process that has settled */
+void settle_thread(void);
 
 __u64 clock_ns(clockid_t clock);
 /* Use up this much of the thread's CPU time, nearly all at user level. */
