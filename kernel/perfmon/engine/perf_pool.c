@@ -241,6 +241,20 @@ static int bind_counter(struct perfmon_context *ctx, struct perfmon_config *conf
 	return 0;
 }
 
+/* Give back the room of the counters that the core serves, if memory allows. */
+static void trim_binding(struct perfmon_config *config)
+{
+	struct perfmon_perf_binding *binding = config->engine_data, *trimmed;
+
+	if (binding->nr == hweight64(config->counters))
+		return;
+	trimmed = kmemdup(binding, struct_size(binding, counters, binding->nr), GFP_KERNEL_ACCOUNT);
+	if (!trimmed)
+		return;
+	config->engine_data = trimmed;
+	kfree(binding);
+}
+
 int perfmon_perf_bind(struct perfmon_context *ctx, struct perfmon_config *config, bool active,
 		      struct perfmon_error *err)
 {
@@ -268,6 +282,7 @@ int perfmon_perf_bind(struct perfmon_context *ctx, struct perfmon_config *config
 			return ret;
 		}
 	}
+	trim_binding(config);
 	return 0;
 }
 
