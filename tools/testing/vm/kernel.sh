@@ -10,9 +10,15 @@
 declare -A DEBUG_VERSION=([x86_64]=6.1 [ppc64le]=6.12)
 # The other checkers' own code, where KASAN would spend most of a guest's time
 WITHOUT_KASAN=(debugobjects irq_64 kmemleak lockdep smp_processor_id stacktrace trace_preemptirq
-	       update)
+	       unwind_frame update)
 # For the kernel alone: the module is built as usual. -O2 would take a third longer.
 DEBUG_KCFLAGS="-O1 $WITHOUT_WARNINGS"
+# Where -O2 pays all the same: the checkers, and what they call at every step
+WITH_O2=(kernel/locking/% kernel/rcu/% kernel/sched/core.o mm/kasan/% mm/kmemleak.o mm/slub.o
+	 lib/{debugobjects,rbtree,smp_processor_id,stackdepot}.o kernel/extable.o
+	 %/{irq_64,process,stacktrace,trace_preemptirq,unwind_frame}.o)
+# A BUILD_BUG() in rmap.h is optimised away only where -O2 inlines it.
+WITH_O2+=(mm/memory.o mm/rmap.o)
 
 # The package that a meta package stands for: ABI numbers come and go.
 resolve_package()
@@ -82,8 +88,7 @@ build_debug_kernel()
 	# An assertion in POWER's switch_mm_irqs_off() is wrong for a CPU going offline.
 	echo '#undef CONFIG_DEBUG_VM' >no-debug-vm.h
 	[[ $arch != ppc64le ]] || make+=("CFLAGS_mmu_context.o=-include $PWD/no-debug-vm.h")
-	# A BUILD_BUG() in rmap.h is optimised away only where -O2 inlines it.
-	[[ $arch != ppc64le ]] || make+=(CFLAGS_memory.o=-O2 CFLAGS_rmap.o=-O2)
+	make+=("ccflags-remove-y=\$(if \$(filter ${WITH_O2[*]},\$@),-O1)")
 	for object in "${WITHOUT_KASAN[@]}"; do
 		make+=("KASAN_SANITIZE_$object.o=n")
 	done
@@ -98,7 +103,8 @@ cache_kernel()
 	local recipe
 
 	if [[ $2 == debug ]]; then
-		recipe=$({ debug_config "$1"; echo "${WITHOUT_KASAN[*]} $DEBUG_KCFLAGS"; } | digest)
+		recipe=$({ debug_config "$1"
+			   echo "${WITHOUT_KASAN[*]} $DEBUG_KCFLAGS ${WITH_O2[*]}"; } | digest)
 		cache_entry "kernel-$1-debug-$recipe" build_debug_kernel "$1"
 	else
 		cache_entry "kernel-$1-$2" unpack_stock_kernel "$1" "$2"
