@@ -6,6 +6,11 @@
 # shellcheck source=tools/testing/vm/arch.sh
 . "${BASH_SOURCE[0]%/*}/arch.sh"
 
+# Slow steps of the boot that serve no guest: cryptography, the names of constants in
+# trace events, and those that parse the kernel's BTF
+NEEDLESS_INITCALLS=(jent_mod_init crypto_kdf108_init load_system_certificate_list trace_eval_init
+		    cubictcp_register bpf_tcp_ca_kfunc_init bpf_dummy_struct_ops_init)
+
 # Debian 12's own QEMU never raises POWER's PMU interrupt; that of backports does.
 cache_qemu()
 {
@@ -23,7 +28,7 @@ describe_machine()
 
 	root=$(cache_qemu)
 	cmdline=(loglevel=5 panic=-1 oops=panic panic_on_warn=1 panic_print=0xc0
-		 cryptomgr.notests ipv6.disable=1 "initcall_blacklist=jent_mod_init,crypto_kdf108_init")
+		 cryptomgr.notests ipv6.disable=1 "${NEEDLESS_INITCALLS[@]/#/initcall_blacklist=}")
 	case $1 in
 	x86_64)
 		qemu=("$root/usr/bin/qemu-system-x86_64" -M pc -cpu "${2:-qemu64,+smep,+smap,+rdrand}"
