@@ -17,6 +17,8 @@ DEBIAN_SUITE=bookworm
 # For building other people's code. Preparing its warnings is a fifth of the compiler's work.
 # shellcheck disable=SC2034 # for those who source this file
 WITHOUT_WARNINGS='-w -Wno-all -ftrack-macro-expansion=0'
+# shellcheck disable=SC2034 # likewise
+PRECOMPILING_CC=$(realpath "${BASH_SOURCE[0]%/*}/precompiling-cc")
 
 die()
 {

@@ -93,7 +93,9 @@ build_debug_kernel()
 		make+=("KASAN_SANITIZE_$object.o=n")
 	done
 	# UBSAN is for the module: the kernel's own lapses must not fail a test.
-	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "KCFLAGS=$DEBUG_KCFLAGS" "${image##*/}" modules
+	"${make[@]}" "-j$(nproc)" "CC=$PRECOMPILING_CC ${CROSS[$arch]}gcc" UBSAN_SANITIZE=n \
+		"KCFLAGS=$DEBUG_KCFLAGS" "${image##*/}" modules
+	rm -rf build/.precompiled
 	ln -s "build/$image" vmlinux
 }
 
