@@ -73,7 +73,7 @@ cache_snapshot()
 	snapshot=$(cache_entry "snapshot-$inputs" "${@:2}")
 	touch "$snapshot"
 	# They are large, and each change to a kernel or to the guest's scripts orphans some.
-	find "$PERFMON_CACHE" -ignore_readdir_race -maxdepth 1 -type d -name 'snapshot-*' \
-		-mtime +7 -exec rm -rf {} +
+	find "$PERFMON_CACHE" -ignore_readdir_race -maxdepth 1 -type d \
+		-name "snapshot-${inputs//?/[0-9a-f]}" -mtime +7 -exec rm -rf {} +
 	echo "$snapshot"
 }
