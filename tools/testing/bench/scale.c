@@ -150,15 +150,16 @@ void run_scale(void)
 	wait_for_hooks_to_go();
 	bare = cost_of_bare_switch();
 
-	load_crowd(&perfmon_side, CROWD / 10);
-	report_all("100-contexts", (struct setup) {}, bare);
-	unload_crowd();
-
+	/* First, to include what perf_event keeps for a thread from its first event on */
 	memory[0] = load_and_weigh(&perfmon_side);
 	extra[0] = extra_per_switch(bare);
 	report_all("1000-contexts", (struct setup) {}, bare);
 	unload_crowd();
 	idle[0] = extra_per_switch(bare);
+
+	load_crowd(&perfmon_side, CROWD / 10);
+	report_all("100-contexts", (struct setup) {}, bare);
+	unload_crowd();
 
 	memory[1] = load_and_weigh(&perf_side);
 	extra[1] = extra_per_switch(bare);
