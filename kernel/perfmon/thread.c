@@ -27,10 +27,12 @@ struct perfmon_claim {
 	struct hlist_node node;
 	struct task_struct *task;
 	struct perfmon_context *ctx;
-	struct callback_head work;
 	unsigned long work_queued;
 	refcount_t users;	/* the load, and queued work */
-	struct rcu_head rcu;
+	union {
+		struct callback_head work;
+		struct rcu_head rcu;	/* once there are no users */
+	};
 };
 
 DEFINE_PER_CPU(struct perfmon_residents, perfmon_residents);
