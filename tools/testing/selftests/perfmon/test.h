@@ -61,14 +61,13 @@ static inline __u64 loaded_contexts(void)
 }
 
 /*
- * kfree_rcu() saves up five seconds' work, which on a debug kernel is millions of
- * instructions that QEMU would add to some test's counts and clocks. Under -icount
- * the wait for it costs next to nothing.
+ * kfree_rcu() saves up five seconds' work: 250,000 instructions on a stock kernel and
+ * millions on a debug one, which QEMU would add to some test's counts and clocks. Under
+ * -icount the wait for it costs the host a few hundredths of a second.
  */
 static inline void outwait_chores(void)
 {
-	if (strcmp(getenv("PERFMON_VM_KERNEL") ?: "", "debug") ||
-	    strcmp(getenv("PERFMON_VM_ICOUNT") ?: "", "1"))
+	if (strcmp(getenv("PERFMON_VM_ICOUNT") ?: "", "1"))
 		return;
 	sleep(6);
 	/* Deferrable timers, such as the memory cgroup's, wait for a busy tick. */
@@ -80,7 +79,7 @@ static inline void outwait_chores(void)
 static inline void enter_test(const void *variant)
 {
 	pmu = variant;
-	if (!is_exact())
+	if (!is_exact() && !strcmp(getenv("PERFMON_VM_KERNEL") ?: "", "debug"))
 		outwait_chores();
 	require(eventually(process_state(getppid()) == 'S' && process_state(harness_pid) == 'S'));
 	settle();
