@@ -99,19 +99,24 @@ apt_mirror()
 		} END { print uri }'
 }
 
-apt_configure()
+# apt_sources SUITE: the host's mirror serves every suite.
+apt_sources()
 {
 	local key='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]' main security
 
 	main=$(apt_mirror "$DEBIAN_SUITE")
 	security=$(apt_mirror "$DEBIAN_SUITE-security")
 	[[ $main ]] || die "apt has no source for Debian 12 ($DEBIAN_SUITE)"
-	cat >sources.list <<-END
-		deb $key $main $DEBIAN_SUITE main
-		deb $key $main $DEBIAN_SUITE-backports main
-		deb-src $key $main $DEBIAN_SUITE main
-		${security:+deb $key $security $DEBIAN_SUITE-security main}
-	END
+	echo "deb $key $main $1 main"
+	echo "deb-src $key $main $1 main"
+	# Debian 11's backports have left the mirrors.
+	[[ $1 == bullseye ]] || echo "deb $key $main $1-backports main"
+	[[ $1 != "$DEBIAN_SUITE" || ! $security ]] || echo "deb $key $security $1-security main"
+}
+
+apt_configure()
+{
+	apt_sources "$1" >sources.list
 	cat >apt.conf <<-END
 		#clear APT::Update::Pre-Invoke;
 		#clear APT::Update::Post-Invoke;
@@ -134,14 +139,16 @@ apt_configure()
 	touch status
 }
 
-# private_apt ARCH TOOL [ARG]...: apt-get or apt-cache as on an empty machine of
-# that Debian architecture. The host's own apt state is left alone.
+# private_apt SUITE ARCH TOOL [ARG]...: apt-get or apt-cache as on an empty machine of
+# that Debian suite and architecture. The host's own apt state is left alone.
 private_apt()
 {
-	local arch=$1 tool=$2 dir
+	local base=${1%-backports} arch=$2 tool=$3 name=apt prefer=() dir
 
-	shift 2
-	dir=$(cache_entry apt apt_configure)
+	[[ $1 == "$base" ]] || prefer=(-t "$1")
+	[[ $base == "$DEBIAN_SUITE" ]] || name+=-$base
+	shift 3
+	dir=$(cache_entry "$name" apt_configure "$base")
 	(
 		flock 9
 		# The mirror drops superseded packages, so old lists are of no use.
@@ -151,34 +158,37 @@ private_apt()
 			touch "$dir/updated"
 		fi
 		"$tool" -c "$dir/apt.conf" -o "APT::Architecture=$arch" \
-			-o "APT::Architectures=$arch" -o "Dir::Cache::pkgcache=$arch.bin" "$@"
+			-o "APT::Architectures=$arch" -o "Dir::Cache::pkgcache=$arch.bin" \
+			"${prefer[@]}" "$@"
 	) 9>"$dir/use.lock"
 }
 
-# unpack_packages ARCH [--deps] [--backports] PACKAGE...: into the current directory
+# unpack_packages ARCH [--deps] [--backports | --suite SUITE] PACKAGE...: into the current
+# directory. SUITE is one such as bullseye, trixie or trixie-backports.
 unpack_packages()
 {
-	local arch=$1 fetch=(download) release_option=() deb
+	local arch=$1 fetch=(download) suite=$DEBIAN_SUITE deb
 
 	shift
 	while [[ $1 == --* ]]; do
 		case $1 in
 		--deps) fetch=(install -y --download-only -o "Dir::Cache::archives=$PWD/.debs") ;;
-		--backports) release_option=(-t "$DEBIAN_SUITE-backports") ;;
+		--backports) suite=$DEBIAN_SUITE-backports ;;
+		--suite) suite=$2; shift ;;
 		*) die "unpack_packages: unknown option $1" ;;
 		esac
 		shift
 	done
 	mkdir -p .debs/partial
-	(cd .debs && private_apt "$arch" apt-get -qq "${release_option[@]}" "${fetch[@]}" "$@") ||
-		die "could not fetch $* for $arch"
+	(cd .debs && private_apt "$suite" "$arch" apt-get -qq "${fetch[@]}" "$@") ||
+		die "could not fetch $* for $arch from $suite"
 	for deb in .debs/*.deb; do
 		dpkg-deb -x "$deb" .
 	done
 	rm -r .debs
 }
 
-# cache_packages ARCH [--deps] [--backports] PACKAGE...: unpacked under one root.
+# cache_packages ARCH [OPTION]... PACKAGE...: unpacked under one root, as above.
 # ARCH is Debian's name: amd64, i386 or ppc64el.
 cache_packages()
 {
@@ -188,17 +198,17 @@ cache_packages()
 unpack_source_package()
 {
 	host_packages dpkg-dev xz-utils
-	private_apt amd64 apt-get -qq source --download-only --only-source "$1"
+	private_apt "${2:-$DEBIAN_SUITE}" amd64 apt-get -qq source --download-only --only-source "$1"
 	dpkg-source --no-check -x ./*.dsc .tree >/dev/null
 	rm ./*
 	find .tree -mindepth 1 -maxdepth 1 -exec mv -t . {} +
 	rmdir .tree
 }
 
-# cache_source_package NAME: the source tree, with Debian's patches applied
+# cache_source_package NAME [SUITE]: the source tree, with Debian's patches applied
 cache_source_package()
 {
-	cache_entry "source-$1" unpack_source_package "$1"
+	cache_entry "source-$1${2:+-$2}" unpack_source_package "$@"
 }
 
 unpack_kernel_source()

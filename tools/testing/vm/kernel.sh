@@ -6,6 +6,8 @@
 # shellcheck source=tools/testing/vm/arch.sh
 . "${BASH_SOURCE[0]%/*}/arch.sh"
 
+declare -A STOCK_SUITE=([5.10]=bullseye [6.1]=bookworm [6.12]=bookworm-backports
+			[latest]=trixie-backports)
 # One debug kernel of each version, since lockdep sees different locks in each
 declare -A DEBUG_VERSION=([x86_64]=6.1 [ppc64le]=6.12)
 # The other checkers' own code, where KASAN would spend most of a guest's time
@@ -20,10 +22,10 @@ WITH_O2=(kernel/locking/% kernel/rcu/% kernel/sched/core.o mm/kasan/% mm/kmemlea
 # A BUILD_BUG() in rmap.h is optimised away only where -O2 inlines it.
 WITH_O2+=(mm/memory.o mm/rmap.o)
 
-# The package that a meta package stands for: ABI numbers come and go.
+# resolve_package SUITE ARCH META_PACKAGE: what it stands for. ABI numbers come and go.
 resolve_package()
 {
-	private_apt "$1" apt-cache "${@:3}" depends "$2" | awk '$1 == "Depends:" { print $2 }'
+	private_apt "$1" "$2" apt-cache depends "$3" | awk '$1 == "Depends:" { print $2 }'
 }
 
 # unpack_bzimage FILE: the ELF kernel within, which QEMU starts seconds sooner
@@ -42,17 +44,16 @@ unpack_bzimage()
 unpack_stock_kernel()
 {
 	local arch=$1 debian=${DEBIAN_ARCH[$1]} flavour=${DEBIAN_FLAVOUR[$1]}
-	local options=() release_option=() release kbuild
+	local suite=${STOCK_SUITE[$2]} release kbuild
 
 	host_packages zstd
-	[[ $2 == 6.1 ]] || options=(--backports) release_option=(-t "$DEBIAN_SUITE-backports")
-	release=$(resolve_package "$debian" "linux-image-$flavour" "${release_option[@]}")
+	release=$(resolve_package "$suite" "$debian" "linux-image-$flavour")
 	release=${release#linux-image-}
-	kbuild=$(private_apt "$debian" apt-cache depends "linux-headers-$release" |
+	kbuild=$(private_apt "$suite" "$debian" apt-cache depends "linux-headers-$release" |
 		 grep -o 'linux-kbuild-.*')
-	unpack_packages "$debian" "${options[@]}" "linux-image-$release" \
+	unpack_packages "$debian" --suite "$suite" "linux-image-$release" \
 		"linux-headers-$release" "linux-headers-${release%-"$flavour"}-common"
-	unpack_packages amd64 "${options[@]}" "$kbuild"
+	unpack_packages amd64 --suite "$suite" "$kbuild"
 
 	sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/linux-headers-$release/Makefile"
 	ln -s "usr/src/linux-headers-$release" build
