@@ -18,3 +18,5 @@ perfmon-core += $(if $(filter ia64,$(perfmon-arch)),,tracepoints)
 perfmon-y := $(perfmon-core:%=kernel/perfmon/%.o)
 
 -include $(src)/kernel/perfmon/arch/$(perfmon-arch)/Kbuild
+# Last, since it must know every object
+include $(src)/kernel/perfmon/kcompat/Kbuild

@@ -22,7 +22,7 @@ tools: ## build the command, the library and the shim into build/ARCH/
 	$(MAKE) -C tools shipped
 
 clean: ## remove all that was built, except the cache
-	rm -rf build
+	rm -rf build generated
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' -o \
 		-name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' -o -name Module.symvers -o \
 		-name modules.order \) -exec rm {} +

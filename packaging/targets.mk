@@ -7,7 +7,7 @@ udevdir ?= $(systemdir)/udev
 INSTALL_DATA := install -D -m 644
 
 module-sources = Kbuild include/uapi/linux/perfmon.h $(sort $(shell \
-	find kernel -type f \( -name '*.[chS]' -o -name Kbuild \) ! -name '*.mod.c'))
+	find kernel -type f \( -name '*.[chS]' -o -name '*.sh' -o -name Kbuild \) ! -name '*.mod.c'))
 # Whether this very machine is being set up, rather than a package or a home directory
 live = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 

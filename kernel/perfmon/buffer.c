@@ -10,7 +10,6 @@
 #include <linux/vmalloc.h>
 
 #include "hold.h"
-#include "kcompat.h"
 #include "ring.h"
 
 #define SELF_PGOFF	(PERFMON_MMAP_SELF >> PAGE_SHIFT)
@@ -170,8 +169,8 @@ int perfmon_buffer_mmap(struct perfmon_context *ctx, struct vm_area_struct *vma)
 		return ret;
 
 	/* With no right to write, a private mapping is never copied and stays live. */
-	perfmon_vma_change_flags(vma, VM_DONTEXPAND | VM_DONTDUMP | VM_MIXEDMAP,
-				 VM_MAYWRITE | VM_MAYEXEC | VM_EXEC);
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP | VM_MIXEDMAP,
+		     VM_MAYWRITE | VM_MAYEXEC | VM_EXEC);
 	vma->vm_page_prot = vm_get_page_prot(vma->vm_flags);
 	vma->vm_ops = &mapping_ops;
 

@@ -9,7 +9,6 @@
 
 #include "control.h"
 #include "file.h"
-#include "kcompat.h"
 #include "load.h"
 #include "register.h"
 #include "set.h"

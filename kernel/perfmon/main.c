@@ -81,6 +81,7 @@ static void __exit perfmon_exit(void)
 	 * Wait for hooks and interrupt handlers, and for a thread that was
 	 * preempted just after its work dropped the last reference to us.
 	 */
+	tracepoint_synchronize_unregister();
 	synchronize_rcu();
 	synchronize_rcu_tasks();
 	perfmon_arch_exit();

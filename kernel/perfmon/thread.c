@@ -7,7 +7,6 @@
 #include <linux/binfmts.h>
 #include <linux/hashtable.h>
 #include <linux/module.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -16,6 +15,7 @@
 #include "defer.h"
 #include "hold.h"
 #include "hooks.h"
+#include "kcompat/dumpable.h"
 #include "load.h"
 #include "target.h"
 
@@ -158,7 +158,7 @@ static int follow_exec(struct perfmon_context *ctx, void *arg)
 	const struct linux_binprm *bprm = arg;
 
 	/* Whoever loaded the context: perf_event drops its events here, too. */
-	if (bprm->secureexec || get_dumpable(current->mm) != SUID_DUMP_USER) {
+	if (bprm->secureexec || !perfmon_current_is_dumpable()) {
 		perfmon_detach(ctx, PERFMON_END_EXEC);
 		return 0;
 	}

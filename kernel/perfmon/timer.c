@@ -162,6 +162,5 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 
 void perfmon_timer_init(struct perfmon_context *ctx)
 {
-	hrtimer_init(&ctx->timer, CLOCK_MONOTONIC, TIMER_MODE);
-	ctx->timer.function = expire;
+	hrtimer_setup(&ctx->timer, expire, CLOCK_MONOTONIC, TIMER_MODE);
 }

@@ -5,9 +5,9 @@
  */
 #include <linux/string.h>
 #include <linux/tracepoint.h>
-#include <trace/events/sched.h>
 
 #include "hooks.h"
+#include "kcompat/tracepoints.h"
 
 struct hook {
 	const char *name;
@@ -15,8 +15,7 @@ struct hook {
 	struct tracepoint *tracepoint;
 };
 
-static void probe_switch(void *unused, bool preempt, struct task_struct *prev,
-			 struct task_struct *next, unsigned int prev_state)
+static void probe_switch(void *unused, SCHED_SWITCH_PARAMS)
 {
 	perfmon_thread_switch(next);
 }
@@ -27,7 +26,7 @@ static void probe_exec(void *unused, struct task_struct *task, pid_t old_pid,
 	perfmon_thread_exec(bprm);
 }
 
-static void probe_exit(void *unused, struct task_struct *task)
+static void probe_exit(void *unused, SCHED_PROCESS_EXIT_PARAMS)
 {
 	perfmon_thread_exit();
 }

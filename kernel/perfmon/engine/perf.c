@@ -9,6 +9,7 @@
  */
 #include "../defer.h"
 #include "../hold.h"
+#include "../kcompat/sample.h"
 #include "perf_pool.h"
 
 /* What perf_event leaves in hw.interrupts when it has throttled an event */
@@ -211,7 +212,7 @@ void perfmon_perf_overflow(struct perf_event *event, struct perf_sample_data *da
 	u32 type = event->attr.type;
 	struct perfmon_trap trap = {
 		.ip = instruction_pointer(regs),
-		.address = data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+		.address = perfmon_sample_address(data),
 		.user = user_mode(regs),
 		/* The others cannot storm: each one is the thread's own doing. */
 		.limited = type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_BREAKPOINT,

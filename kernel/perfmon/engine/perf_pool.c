@@ -9,7 +9,6 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "../kcompat.h"
 #include "perf_pool.h"
 
 #define MAX_EVENTS	256
@@ -117,7 +116,7 @@ static bool charge_event(struct perfmon_pooled *pooled)
 {
 	size_t size = sizeof(*pooled->event), first = rounddown_pow_of_two(size);
 
-	if (perfmon_slab_charge(pooled->event))
+	if (kmem_cache_charge(pooled->event, GFP_KERNEL))
 		return true;
 	pooled->ballast = kmalloc(first, GFP_KERNEL_ACCOUNT);
 	if (!pooled->ballast)

@@ -13,8 +13,8 @@ module_sources()
 
 	[[ $1 == . ]] || roots+=("$1")
 	cd "$TOP" || return
-	{ find "${roots[@]}" -type f \( -name '*.[chS]' -o -name Kbuild \) ! -name '*.mod.c' \
-		2>/dev/null || true; } | sort -u
+	{ find "${roots[@]}" -type f \( -name '*.[chS]' -o -name '*.sh' -o -name Kbuild \) \
+		! -name '*.mod.c' 2>/dev/null || true; } | sort -u
 )
 
 # module_inputs ARCH KERNEL DIRECTORY: a text that changes if the module must be rebuilt

@@ -8,6 +8,7 @@
 #include <asm/processor.h>
 
 #include "engine/perf.h"
+#include "kcompat/cpuid.h"
 #include "x86.h"
 
 #define SELECT_WRITABLE		(X86_SELECT_CODE | X86_SELECT_USER | X86_SELECT_KERNEL | \

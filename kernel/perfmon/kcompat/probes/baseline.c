@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every kernel that we serve passes. If this fails, the others fail for no fault of theirs. */
+#include <linux/sched/signal.h>
+
+typeof(current->signal->exec_update_lock) probe;	/* Linux 5.10.6 */

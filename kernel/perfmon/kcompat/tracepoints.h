@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a probe receives after its own data, at the tracepoints that have changed.
+ */
+#ifndef PERFMON_KCOMPAT_TRACEPOINTS_H
+#define PERFMON_KCOMPAT_TRACEPOINTS_H
+
+#include <trace/events/sched.h>
+
+#ifdef HAVE_SCHED_SWITCH_PREV_STATE
+#define SCHED_SWITCH_PARAMS \
+	PARAMS(bool preempt, struct task_struct *prev, struct task_struct *next, \
+	       unsigned int prev_state)
+#else
+#define SCHED_SWITCH_PARAMS PARAMS(bool preempt, struct task_struct *prev, struct task_struct *next)
+#endif
+
+#ifdef HAVE_SCHED_EXIT_GROUP_DEAD
+#define SCHED_PROCESS_EXIT_PARAMS PARAMS(struct task_struct *task, bool group_dead)
+#else
+#define SCHED_PROCESS_EXIT_PARAMS PARAMS(struct task_struct *task)
+#endif
+
+#endif
