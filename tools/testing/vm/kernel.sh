@@ -22,10 +22,11 @@ WITH_O2=(kernel/locking/% kernel/rcu/% kernel/sched/core.o mm/kasan/% mm/kmemlea
 # A BUILD_BUG() in rmap.h is optimised away only where -O2 inlines it.
 WITH_O2+=(mm/memory.o mm/rmap.o)
 
-# resolve_package SUITE ARCH META_PACKAGE: what it stands for. ABI numbers come and go.
-resolve_package()
+# dependencies SUITE ARCH PACKAGE PATTERN: those that match. ABI numbers come and go.
+dependencies()
 {
-	private_apt "$1" "$2" apt-cache depends "$3" | awk '$1 == "Depends:" { print $2 }'
+	private_apt "$1" "$2" apt-cache depends "$3" |
+		awk -v "pattern=$4" '$1 == "Depends:" && $2 ~ pattern { print $2 }'
 }
 
 # unpack_bzimage FILE: the ELF kernel within, which QEMU starts seconds sooner
@@ -41,26 +42,65 @@ unpack_bzimage()
 		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4)) | zstd -dc
 }
 
+# use_libraries ROOT DIRECTORY...: make the programs in each DIRECTORY, which are from another
+# Debian, run on the loader and the libraries that are unpacked under ROOT.
+use_libraries()
+{
+	local libraries=$1/usr/lib/x86_64-linux-gnu:$1/lib/x86_64-linux-gnu loader program
+
+	host_packages patchelf
+	loader=$(find "$1" -path '*/x86_64-linux-gnu/ld-linux-x86-64.so.2')
+	find "${@:2}" -type f -executable ! -name '*.so*' | while read -r program; do
+		patchelf --print-interpreter "$program" &>/dev/null || continue
+		# Unlike a RUNPATH, an RPATH also finds the libraries' own libraries.
+		patchelf --force-rpath --set-rpath "$libraries" "$program"
+		patchelf --set-interpreter "$loader" "$program"
+	done
+}
+
+# add_own_compiler ARCH SUITE KBUILD_PACKAGE: a kernel's flags suit only the compiler that built it.
+add_own_compiler()
+{
+	local root=$PWD/compiler triplet=${MULTIARCH[$1]} gcc libraries
+
+	gcc=$(grep -o 'gcc-[0-9]*$' build/.kernelvariables)
+	[[ ! ${CROSS[$1]} ]] || gcc+=-$triplet
+	mapfile -t libraries < <(dependencies "$2" amd64 "$3" ^lib)
+	mkdir "$root"
+	(cd "$root" && unpack_packages amd64 --suite "$2" --deps "$gcc" "${libraries[@]}")
+	use_libraries "$root" "$root"/usr/{bin,lib*/gcc*} usr/lib/linux-kbuild-*
+	# Where the compiler looks for its assembler, before it tries the host's
+	mkdir -p "$root/usr/$triplet/bin"
+	ln -sf "$root/usr/bin/$triplet-as" "$root/usr/$triplet/bin/as"
+	cat >>build/.kernelvariables <<-END
+		override CROSS_COMPILE = $root/usr/bin/$triplet-
+		DEBIAN_KERNEL_USE_CCACHE = \$(CCACHE_DIR)
+	END
+}
+
 unpack_stock_kernel()
 {
 	local arch=$1 debian=${DEBIAN_ARCH[$1]} flavour=${DEBIAN_FLAVOUR[$1]}
-	local suite=${STOCK_SUITE[$2]} release kbuild
+	local suite=${STOCK_SUITE[$2]} release image kbuild
 
 	host_packages zstd
-	release=$(resolve_package "$suite" "$debian" "linux-image-$flavour")
+	release=$(dependencies "$suite" "$debian" "linux-image-$flavour" ^linux-image-)
 	release=${release#linux-image-}
-	kbuild=$(private_apt "$suite" "$debian" apt-cache depends "linux-headers-$release" |
-		 grep -o 'linux-kbuild-.*')
-	unpack_packages "$debian" --suite "$suite" "linux-image-$release" \
+	image=$(dependencies "$suite" "$debian" "linux-image-$release" ^linux-binary-)
+	kbuild=$(dependencies "$suite" "$debian" "linux-headers-$release" ^linux-kbuild-)
+	unpack_packages "$debian" --suite "$suite" "${image:-linux-image-$release}" \
 		"linux-headers-$release" "linux-headers-${release%-"$flavour"}-common"
 	unpack_packages amd64 --suite "$suite" "$kbuild"
 
-	sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/linux-headers-$release/Makefile"
+	sed -i "s|\([ =]\)/usr/src/|\1$PWD/usr/src/|" "usr/src/linux-headers-$release/Makefile"
 	ln -s "usr/src/linux-headers-$release" build
+	[[ $suite == "$DEBIAN_SUITE"* ]] || add_own_compiler "$arch" "$suite" "$kbuild"
+	# Debian's newer packages keep the image beside the modules.
+	image=$(find . -type f \( -path './boot/vmlinu*' -o -path './usr/lib/modules/*/vmlinu*' \))
 	if [[ $arch == x86_64 ]]; then
-		unpack_bzimage "boot/vmlinuz-$release" >vmlinux
+		unpack_bzimage "$image" >vmlinux
 	else
-		mv "boot/vmlinux-$release" vmlinux
+		mv "$image" vmlinux
 	fi
 	rm -rf boot lib/modules usr/lib/modules
 }
@@ -100,7 +140,7 @@ build_debug_kernel()
 	ln -s "build/$image" vmlinux
 }
 
-# cache_kernel ARCH 6.1|6.12|debug: holds vmlinux, and build/ to build modules with
+# cache_kernel ARCH 5.10|6.1|6.12|latest|debug: holds vmlinux, and build/ for modules
 cache_kernel()
 {
 	local recipe
@@ -110,6 +150,7 @@ cache_kernel()
 			   echo "${WITHOUT_KASAN[*]} $DEBUG_KCFLAGS ${WITH_O2[*]}"; } | digest)
 		cache_entry "kernel-$1-debug-$recipe" build_debug_kernel "$1"
 	else
+		[[ $1-$2 != ppc64le-5.10 ]] || die "Debian's mirrors have Linux 5.10 for x86_64 only"
 		cache_entry "kernel-$1-$2" unpack_stock_kernel "$1" "$2"
 	fi
 }
