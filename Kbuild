@@ -9,8 +9,8 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 # One directory under arch/ adds the host's models. Without one, generic serves.
 perfmon-arch := $(if $(filter montecito,$(PERFMON_SIM)),ia64,$(SRCARCH))
 
-perfmon-core := main access buffer context control cpu defer error file gate hold ioctl linear \
-		load model notify overflow pmc pmd ring set starvation status switch sysfs \
+perfmon-core := main access buffer context control cpu defer dialect error file gate hold ioctl \
+		linear load model notify overflow pmc pmd ring set starvation status switch sysfs \
 		thread timer engine/direct
 perfmon-core += $(if $(CONFIG_PERF_EVENTS),engine/perf engine/perf_pool arch/generic/generic)
 # Itanium has no tracepoints, and brings hooks of its own.

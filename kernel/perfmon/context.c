@@ -35,7 +35,7 @@ struct perfmon_context *perfmon_context_alloc(void)
 
 static int check_create(const struct perfmon_create *args, struct perfmon_error *err)
 {
-	if (args->dialect > PERFMON_DIALECT_V28)
+	if (!perfmon_dialect_find(args->dialect))
 		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_DIALECT, args->dialect);
 	if (args->format > PERFMON_FORMAT_V28)
 		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_FORMAT, args->format);
@@ -70,6 +70,7 @@ int perfmon_context_create(struct perfmon_context *ctx, struct perfmon_request *
 	}
 
 	ctx->dialect = args->dialect;
+	ctx->rules = perfmon_dialect_find(args->dialect);
 	ctx->cookie = args->cookie;
 	ctx->engine = model->engine;
 	ctx->pid_ns = get_pid_ns(task_active_pid_ns(current));

@@ -30,6 +30,7 @@
 #include <linux/xarray.h>
 
 #include "buffer.h"
+#include "dialect.h"
 #include "model.h"
 #include "notify.h"
 
@@ -53,6 +54,9 @@
  * @counters: those that have an event
  * @kernel_pmcs: the PMCs that watch more than the user level
  * @written: the PMCs that the user has written
+ * @rewritten: counters with a PMC that was written since the last attempt to load
+ * @leftovers: counters that the program seems to be done with; see load.c
+ * @dropped: leftovers that the latest load could not bind, and took out of @counters
  * @clocked: counters that the core advances with time, at the engine's request
  * @switched: likewise, with each of the thread's context switches
  * @stand_ins: those of @clocked that were asked to count cycles
@@ -66,6 +70,9 @@ struct perfmon_config {
 	u64 counters;
 	u64 kernel_pmcs;
 	u64 written;
+	u64 rewritten;
+	u64 leftovers;
+	u64 dropped;
 	u64 clocked;
 	u64 switched;
 	u64 stand_ins;
@@ -224,6 +231,7 @@ struct perfmon_context {
 	bool start_on_exec;
 	bool blocking;			/* PERFMON_CTX_BLOCK, until the monitor dies */
 	bool must_block;
+	bool notified;			/* of the overflow that masked it */
 	bool show_kernel;		/* kernel addresses may go out */
 	bool user_control;		/* the thread starts and stops by itself */
 	bool wake_after_trap;
@@ -238,7 +246,8 @@ struct perfmon_context {
 	struct pid_namespace *pid_ns;
 	u32 flags;
 	u32 cookie;
-	enum perfmon_dialect dialect;
+	enum perfmon_dialect dialect;	/* only to report; @rules says what it means */
+	const struct perfmon_dialect_rules *rules;
 
 	/* Under the mutex, and fixed while attached */
 	struct mutex mutex;
@@ -254,6 +263,7 @@ struct perfmon_context {
 	bool self_monitoring;
 	bool claimed;			/* there is a load to clean up after */
 	bool reserved;			/* and it got as far as the engine */
+	bool events_refused;		/* by the latest load that got that far */
 	struct list_head engine_list;
 
 	struct perfmon_messages messages;

@@ -13,7 +13,7 @@ static __always_inline int may_start(struct perfmon_context *ctx, void *err)
 {
 	if (ctx->holds & PERFMON_HOLD_UNLOADED)
 		return perfmon_fail(err, PERFMON_E_NOT_LOADED);
-	if ((ctx->holds & PERFMON_HOLD_MASKED) && ctx->dialect == PERFMON_DIALECT_V20)
+	if ((ctx->holds & PERFMON_HOLD_MASKED) && ctx->rules->refuses_start_while_masked)
 		return perfmon_fail(err, PERFMON_E_MASKED);
 	return 0;
 }
@@ -24,8 +24,7 @@ static __always_inline int start(struct perfmon_context *ctx, void *err)
 
 	if (ret)
 		return ret;
-	/* Otherwise the turn goes on, so that short bursts still reach every set. */
-	if (ctx->dialect == PERFMON_DIALECT_V28 && (ctx->holds & PERFMON_HOLD_STOPPED))
+	if (ctx->rules->start_renews_timeout && (ctx->holds & PERFMON_HOLD_STOPPED))
 		perfmon_set_renew_timeout(ctx);
 	perfmon_set_started(ctx, true);
 	return 0;
@@ -68,6 +67,13 @@ int perfmon_stop(struct perfmon_context *ctx, struct perfmon_error *err)
 	return perfmon_run_hot(ctx, stop, err, err);
 }
 
+static __always_inline bool may_restart(const struct perfmon_context *ctx, bool masked, bool linear)
+{
+	if (ctx->rules->restart_needs_notification)
+		return masked && ctx->notified;
+	return masked || (linear && perfmon_is_loaded(ctx));
+}
+
 static __always_inline int restart(struct perfmon_context *ctx, void *err)
 {
 	bool linear = perfmon_buffer_is_linear(&ctx->buffer);
@@ -75,7 +81,7 @@ static __always_inline int restart(struct perfmon_context *ctx, void *err)
 
 	if (ctx->buffer.format == PERFMON_FORMAT_RING)
 		return perfmon_fail(err, PERFMON_E_IS_RING);
-	if (!masked && !(linear && perfmon_is_loaded(ctx)))
+	if (!may_restart(ctx, masked, linear))
 		return perfmon_fail(err, PERFMON_E_NOT_MASKED);
 
 	if (linear)

@@ -80,7 +80,7 @@ void perfmon_load_exit(void)
 
 static void deactivate(struct perfmon_context *ctx, enum perfmon_end end)
 {
-	bool quiet = ctx->dialect == PERFMON_DIALECT_V28 && ctx->self_monitoring;
+	bool quiet = ctx->rules->no_end_for_self && ctx->self_monitoring;
 
 	/* The last events may have overflowed a counter; that is still a sample. */
 	WRITE_ONCE(ctx->blocking, false);
@@ -211,6 +211,108 @@ static int claim_target(struct perfmon_context *ctx, int target, struct perfmon_
 	return ret;
 }
 
+/*
+ * Leftovers. The original loaded whatever the PMCs held, so an old program that
+ * reuses a context writes the registers that it needs now, and leaves the rest as
+ * they are. PAPI does. We can refuse an event, and would go on refusing it for ever.
+ *
+ * So when a program has written some PMCs since it last tried to load, the other
+ * counters are leftovers. They still count if they can. One that cannot is dropped,
+ * and refuses to be read. A program that only tries again gets the same answer.
+ */
+static void find_leftovers(struct perfmon_context *ctx)
+{
+	struct perfmon_set *set;
+	bool rewritten = false;
+
+	perfmon_for_each_set(set, ctx->set)
+		rewritten |= !!set->config->rewritten;
+
+	perfmon_for_each_set(set, ctx->set) {
+		struct perfmon_config *config = set->config;
+
+		config->counters |= config->dropped;
+		config->dropped = 0;
+		if (rewritten)
+			config->leftovers = config->counters & ~config->rewritten;
+		config->rewritten = 0;
+	}
+}
+
+/* The leftover without which @set may bind, as a mask; 0 if that would not help */
+static u64 leftover_in_the_way(const struct perfmon_set *set, const struct perfmon_error *err)
+{
+	u64 leftovers = set->config->leftovers & set->config->counters;
+	u64 blamed = perfmon_has_reg(leftovers, err->reg) ? BIT_ULL(err->reg) : 0;
+	u64 sampled = 0, samplers = 0;
+	unsigned int num;
+
+	perfmon_for_each_reg(num, set->config->counters) {
+		const struct perfmon_pmd_state *pmd = &set->pmds[num];
+
+		if (!perfmon_has_reg(leftovers, num))
+			sampled |= pmd->smpl_pmds;
+		if (perfmon_wants_overflow(set->notify >> num & 1, pmd->last_reset,
+					   pmd->short_reset))
+			samplers |= BIT_ULL(num);
+	}
+
+	/* A sample has no way to say that a value in it was not counted. */
+	blamed &= ~sampled;
+	switch (err->reason) {
+	case PERFMON_E_NO_EVENT:
+	case PERFMON_E_BAD_EVENT:
+	case PERFMON_E_FOREIGN_EVENT:
+	case PERFMON_E_NO_INTERRUPT:
+	case PERFMON_E_BREAKPOINT:
+		return blamed;
+	case PERFMON_E_NO_COUNTER:
+	case PERFMON_E_TOO_MANY_EVENTS:
+		/* Any may hold the room. A sampler is never read, so its loss would not show. */
+		leftovers &= ~(sampled | samplers);
+		return blamed ?: leftovers ? BIT_ULL(__ffs64(leftovers)) : 0;
+	default:
+		return 0;
+	}
+}
+
+/*
+ * Whole sets can be left over too. PAPI deletes its sets when it stops, but not
+ * after a refused load. It then starts afresh in set 0, and does not expect the old
+ * sets to take turns from the new ones.
+ */
+static void delete_leftover_sets(struct perfmon_context *ctx, const struct perfmon_set *first)
+{
+	struct perfmon_set_desc desc = {};
+	struct perfmon_request req = { .args = &desc, .count = 1 };
+	struct perfmon_set *set;
+	unsigned long id;
+
+	if (!ctx->events_refused || first->id || !first->flags || !first->config->rewritten)
+		return;
+	xa_for_each(&ctx->sets, id, set) {
+		desc.set = id;
+		if (set->config->counters && !set->config->rewritten)
+			perfmon_sets_delete(ctx, &req);
+	}
+}
+
+static int bind_set(struct perfmon_context *ctx, struct perfmon_set *set, bool active,
+		    struct perfmon_error *err)
+{
+	struct perfmon_config *config = set->config;
+
+	for (;;) {
+		int ret = perfmon_config_bind(ctx, set, config, active, err);
+		u64 leftover = ret ? leftover_in_the_way(set, err) : 0;
+
+		if (!leftover)
+			return ret;
+		config->counters &= ~leftover;
+		config->dropped |= leftover;
+	}
+}
+
 static int bind_sets(struct perfmon_context *ctx, struct perfmon_set *first,
 		     struct perfmon_error *err)
 {
@@ -222,11 +324,14 @@ static int bind_sets(struct perfmon_context *ctx, struct perfmon_set *first,
 		return ret;
 	ctx->reserved = true;
 
+	if (ctx->rules->drops_leftovers)
+		find_leftovers(ctx);
 	perfmon_for_each_set(set, first) {
-		ret = perfmon_config_bind(ctx, set, set->config, set == first, err);
+		ret = bind_set(ctx, set, set == first, err);
 		if (ret)
 			break;
 	}
+	ctx->events_refused = ret;
 	return ret;
 }
 
@@ -278,6 +383,9 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 	how.set = perfmon_set_find(ctx, args->set);
 	if (!how.set)
 		return perfmon_no_set(err, args->set);
+
+	if (ctx->rules->drops_leftovers)
+		delete_leftover_sets(ctx, how.set);
 
 	earlier_messages = ctx->messages.head;
 	perfmon_sets_link(ctx);

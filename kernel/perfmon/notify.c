@@ -13,12 +13,6 @@
 
 #define KEPT	(PERFMON_MESSAGE_SLOTS - 1)
 
-union wire_message {
-	struct perfmon_msg native;
-	struct perfmon_v20_msg v20;
-	struct perfmon_v28_msg v28;
-};
-
 void perfmon_messages_init(struct perfmon_messages *messages)
 {
 	spin_lock_init(&messages->lock);
@@ -135,42 +129,6 @@ static unsigned long peek(struct perfmon_messages *messages, struct perfmon_mess
 	return missed + 1;
 }
 
-static size_t wire_size(enum perfmon_dialect dialect)
-{
-	static_assert(sizeof(struct perfmon_v28_msg) == sizeof(struct perfmon_msg));
-
-	return dialect == PERFMON_DIALECT_V20 ? sizeof(struct perfmon_v20_msg) :
-						sizeof(struct perfmon_msg);
-}
-
-static void encode(const struct perfmon_context *ctx, const struct perfmon_message *message,
-		   unsigned long merged, union wire_message *wire)
-{
-	memset(wire, 0, sizeof(*wire));
-	wire->native.type = message->type;
-
-	if (ctx->dialect == PERFMON_DIALECT_NATIVE) {
-		wire->native.end = message->end;
-		wire->native.pid = message->pid;
-		wire->native.tid = message->tid;
-		wire->native.cpu = message->cpu;
-		wire->native.set = message->set;
-		wire->native.ip = message->ip;
-		wire->native.pmds = message->pmds;
-		wire->native.merged = merged;
-	} else if (ctx->dialect == PERFMON_DIALECT_V20) {
-		wire->v20.cookie = ctx->cookie;
-		wire->v20.pmds[0] = message->pmds;
-	} else if (message->type != PERFMON_MSG_END) {
-		wire->v28.pid = message->pid;
-		wire->v28.tid = message->tid;
-		wire->v28.cpu = message->cpu;
-		wire->v28.set = message->set;
-		wire->v28.ip = message->ip;
-		wire->v28.pmds[0] = message->pmds;
-	}
-}
-
 /*
  * Returns 1 if a message went to @to, and 0 if there is none. The copy is made
  * under the lock so that a bad address loses nothing; the caller faults it in.
@@ -179,14 +137,15 @@ static int take(struct perfmon_context *ctx, char __user *to, size_t size)
 {
 	struct perfmon_messages *messages = &ctx->messages;
 	struct perfmon_message message;
-	union wire_message wire;
+	union perfmon_wire_message wire;
 	unsigned long count;
 	int ret = 0;
 
 	spin_lock(&messages->lock);
 	count = peek(messages, &message);
 	if (count) {
-		encode(ctx, &message, count - 1, &wire);
+		memset(&wire, 0, sizeof(wire));
+		ctx->rules->encode_message(&wire, &message, ctx->cookie, count - 1);
 		ret = copy_to_user_nofault(to, &wire, size) ?: 1;
 	}
 	if (ret > 0) {
@@ -202,9 +161,9 @@ ssize_t perfmon_messages_read(struct perfmon_context *ctx, char __user *to, size
 {
 	struct perfmon_messages *messages = &ctx->messages;
 
-	if (!perfmon_context_model(ctx) || size < wire_size(ctx->dialect))
+	if (!perfmon_context_model(ctx) || size < ctx->rules->message_size)
 		return -EINVAL;
-	size = wire_size(ctx->dialect);
+	size = ctx->rules->message_size;
 
 	for (;;) {
 		int ret = take(ctx, to, size);
@@ -219,6 +178,6 @@ ssize_t perfmon_messages_read(struct perfmon_context *ctx, char __user *to, size
 		if (nonblock)
 			return -EAGAIN;
 		if (wait_event_interruptible(messages->readers, perfmon_messages_waiting(messages)))
-			return ctx->dialect == PERFMON_DIALECT_V20 ? -EINTR : -ERESTARTSYS;
+			return ctx->rules->read_fails_on_signal ? -EINTR : -ERESTARTSYS;
 	}
 }

@@ -127,7 +127,7 @@ static bool must_mask(const struct perfmon_context *ctx, u64 wrapped)
 	switch (ctx->buffer.format) {
 	case PERFMON_FORMAT_NONE:
 		return (wrapped & ctx->set->notify) ||
-		       (ctx->dialect == PERFMON_DIALECT_V28 && !ctx->turn_over);
+		       (ctx->rules->masks_without_notify && !ctx->turn_over);
 	case PERFMON_FORMAT_RING:
 		return false;	/* resets first; see handle_overflow() */
 	default:
@@ -139,10 +139,11 @@ static void mask(struct perfmon_context *ctx, u64 wrapped, bool notify,
 		 const struct perfmon_site *site)
 {
 	perfmon_hold(ctx, PERFMON_HOLD_MASKED);
+	ctx->notified = notify;
 	if (!notify)
 		return;
 
-	if (ctx->dialect == PERFMON_DIALECT_V20)
+	if (ctx->rules->reports_notifying_pmds_only)
 		wrapped &= ctx->set->notify;
 	perfmon_notify(ctx, PERFMON_MSG_OVERFLOW, wrapped, site);
 	if (ctx->blocking) {

@@ -32,7 +32,7 @@ static int check_value(struct perfmon_context *ctx, const struct perfmon_pmc_des
 {
 	u64 bad = value & desc->refused;
 
-	if (ctx->dialect == PERFMON_DIALECT_NATIVE)
+	if (!ctx->rules->ignores_reserved_bits)
 		bad |= value & ~(desc->writable | desc->initial | desc->system_wide);
 	return bad ? perfmon_refuse(err, PERFMON_E_PMC_BITS, PERFMON_F_VALUE, bad) : 0;
 }
@@ -70,6 +70,8 @@ static int draft_pmc(struct perfmon_context *ctx, const struct bank *bank,
 	value = perfmon_pmc_forced(desc, value, perfmon_is_system_wide(ctx));
 	set->draft->pmcs[num] = value;
 	set->draft->written |= BIT_ULL(num);
+	set->draft->rewritten |= desc->pmds;
+	set->draft->dropped &= ~desc->pmds;
 	set->draft->kernel_pmcs &= ~BIT_ULL(num);
 	if (model->counts_kernel(num, value)) {
 		ret = drafts->kernel ? 0 : perfmon_may_watch_kernel(err);
@@ -171,7 +173,8 @@ static int write_bank(struct perfmon_context *ctx, struct perfmon_request *req,
 	}
 
 	for (set = drafts.first; set && !ret; set = set->next_draft) {
-		set->draft->counters = ctx->model->counters(ctx->model, set->draft);
+		set->draft->counters = ctx->model->counters(ctx->model, set->draft) &
+				       ~set->draft->dropped;
 		if (ctx->reserved)
 			ret = perfmon_config_bind(ctx, set, set->draft, false, &req->err);
 		if (ret)

@@ -87,7 +87,7 @@ static void store_values(struct perfmon_context *ctx, struct perfmon_set *set, u
 	if (set != ctx->set)
 		return;
 	ctx->wrapped &= ~BIT_ULL(num);
-	if (ctx->dialect != PERFMON_DIALECT_V28)
+	if (!ctx->rules->write_keeps_long_reset)
 		ctx->owed_resets &= ~BIT_ULL(num);
 }
 
@@ -157,13 +157,16 @@ int perfmon_write_pmds(struct perfmon_context *ctx, struct perfmon_request *req)
 static noinline int refuse_reading(struct perfmon_context *ctx, struct perfmon_request *req,
 				   const struct perfmon_reading *reading)
 {
+	const struct perfmon_set *set = perfmon_set_find(ctx, reading->set);
 	struct perfmon_error *err = &req->err;
 	int ret;
 
 	if (!perfmon_has_reg(ctx->model->all_pmds, reading->num))
 		ret = perfmon_refuse(err, PERFMON_E_NO_PMD, PERFMON_F_NUM, reading->num);
-	else if (!perfmon_set_find(ctx, reading->set))
+	else if (!set)
 		ret = perfmon_no_set(err, reading->set);
+	else if (perfmon_has_reg(set->config->dropped, reading->num))
+		ret = perfmon_refuse(err, PERFMON_E_NO_EVENT, PERFMON_F_NUM, reading->num);
 	else
 		ret = perfmon_refuse(err, PERFMON_E_NOT_IN_USE, PERFMON_F_NUM, reading->num);
 	perfmon_blame(err, reading - (struct perfmon_reading *)req->args, reading->num,
@@ -197,7 +200,7 @@ static noinline bool read_any(struct perfmon_context *ctx, struct perfmon_readin
 	const struct perfmon_set *set = perfmon_set_find(ctx, reading->set);
 	unsigned int num = reading->num;
 
-	if (!set || !perfmon_has_reg(set->used, num))
+	if (!set || !perfmon_has_reg(set->used & ~set->config->dropped, num))
 		return false;
 	num = array_index_nospec(num, ctx->model->nr_pmds);
 	reading->flags = remarks(ctx->model, set, BIT_ULL(num));

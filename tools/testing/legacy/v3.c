@@ -73,6 +73,10 @@ TEST(samples)
 	EXPECT_EQ(0, pfm(V3_READ, fd, 0, V3_PMD_ATTR, pmds, sizeof(pmds)));
 	EXPECT_EQ(-200ULL, pmds[0].last_reset);
 	EXPECT_EQ(33, pmds[2].reg.value);
+	EXPECT_ERRNO(EBUSY, pfm(V3_SET_STATE, fd, 0, V3_RESTART));
+	EXPECT_EQ(3, header->count);
+	while (!has_message(fd, 0))
+		touch(200);
 	EXPECT_EQ(0, pfm(V3_SET_STATE, fd, 0, V3_RESTART));
 	EXPECT_EQ(0, header->count);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The old interfaces' messages, and the rules on which they differ */
+#include <linux/perf_event.h>
 #include <pthread.h>
 
 #include "test.h"
@@ -146,6 +147,206 @@ TEST_F(dialect, old_ones_ignore_reserved_pmc_bits)
 		EXPECT_WORK(pm_value(fd, FIRST), 5);
 		close(fd);
 	}
+}
+
+static int linear_context(enum perfmon_dialect dialect)
+{
+	return counting(.dialect = dialect, .format = PERFMON_FORMAT_V28, .buffer_size = 2000);
+}
+
+/* pfmon does this at each exec and dlopen, and later skips the entries that it has seen. */
+TEST_F(dialect, only_v28_keeps_the_buffer_at_an_early_restart)
+{
+	for (int dialect = PERFMON_DIALECT_NATIVE; dialect <= PERFMON_DIALECT_V28; dialect++) {
+		bool keeps = dialect == PERFMON_DIALECT_V28;
+		int fd = linear_context(dialect);
+		const struct perfmon_v28_header *header = pm_map(fd);
+
+		sample_every(fd, 3, .flags = PERFMON_PMD_NOTIFY);
+		must(pm_load(fd, SELF, 0));
+		measure(fd, 7);
+		if (keeps)
+			EXPECT_REFUSED(pm_restart(fd), NOT_MASKED);
+		else
+			EXPECT_OK(pm_restart(fd));
+		EXPECT_IS(header->count, keeps ? 2 : 0);
+		measure(fd, 3);
+		EXPECT_IS(header->count, keeps ? 3 : 1);
+		must(pm_unload(fd));
+	}
+}
+
+/* A program that asks for no notification wants the first bufferful, and no more. */
+TEST_F(dialect, v28_restarts_once_for_each_notification)
+{
+	int fd = linear_context(PERFMON_DIALECT_V28);
+	const struct perfmon_v28_header *header = pm_map(fd);
+	__u64 capacity = pm_status(fd).capacity;
+
+	sample_every(fd, 1, .flags = PERFMON_PMD_NOTIFY);
+	must(pm_load(fd, SELF, 0));
+	measure(fd, capacity + 2);
+	EXPECT_OK(pm_restart(fd));
+	EXPECT_IS(header->count, 0);
+	EXPECT_REFUSED(pm_restart(fd), NOT_MASKED);
+
+	sample_every(fd, 1);
+	measure(fd, capacity + 2);
+	EXPECT_REFUSED(pm_restart(fd), NOT_MASKED);
+	EXPECT_IS(header->count, capacity);
+	EXPECT_IS(pm_status(fd).state, PERFMON_STATE_MASKED);
+}
+
+/* What an earlier load leaves in a context. The counters are the generic model's. */
+PMU_FIXTURE(leftover, is_model("generic"));
+
+#define for_each_old_dialect(dialect) \
+	for (int dialect = PERFMON_DIALECT_V20; dialect <= PERFMON_DIALECT_V28; dialect++)
+
+static void write_counter(int fd, __u16 set, int counter, __u64 control, __u64 config)
+{
+	must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONTROL(counter), control | PERFMON_GENERIC_USER));
+	must(pm_write_pmc(fd, set, PERFMON_GENERIC_CONFIG(counter), config));
+}
+
+static void write_good(int fd, __u16 set, int counter)
+{
+	write_counter(fd, set, counter, PERFMON_GENERIC_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
+}
+
+static void write_bad(int fd, __u16 set, int counter)
+{
+	write_counter(fd, set, counter, PERFMON_GENERIC_SOFTWARE, 999);
+}
+
+static int try_read(int fd, __u16 set, __u16 num)
+{
+	return pm_call(fd, PERFMON_IOC_READ_PMDS, &(struct perfmon_reading){ num, set }, 1);
+}
+
+TEST_F(leftover, is_dropped_and_cannot_be_read)
+{
+	for_each_old_dialect(dialect) {
+		int fd = context(.dialect = dialect);
+
+		write_good(fd, 0, 0);
+		write_bad(fd, 0, 1);
+		write_good(fd, 0, 2);
+		write_counter(fd, 0, 3, PERFMON_GENERIC_BREAKPOINT, 0);
+		for (int again = 0; again < 2; again++)
+			EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+
+		write_good(fd, 0, 0);
+		for (int round = 1; round <= 2; round++) {
+			ASSERT_EQ(0, pm_load(fd, SELF, 0));
+			write_good(fd, 0, 0);
+			measure(fd, 5);
+			must(pm_unload(fd));
+			EXPECT_WORK(pm_value(fd, 0), 5 * round);
+			EXPECT_WORK(pm_value(fd, 2), 5 * round);
+			EXPECT_REFUSED(try_read(fd, 0, 1), NO_EVENT);
+			EXPECT_REFUSED(try_read(fd, 0, 3), NO_EVENT);
+		}
+		close(fd);
+	}
+}
+
+TEST_F(leftover, is_none_once_written_again)
+{
+	int fd = context(.dialect = PERFMON_DIALECT_V28);
+
+	write_bad(fd, 0, 1);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	write_good(fd, 0, 0);
+	ASSERT_EQ(0, pm_load(fd, SELF, 0) ?: pm_unload(fd));
+
+	write_bad(fd, 0, 1);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	write_good(fd, 0, 1);
+	ASSERT_EQ(0, pm_load(fd, SELF, 0));
+	measure(fd, 5);
+	EXPECT_WORK(pm_value(fd, 1), 5);
+}
+
+TEST_F(leftover, stands_in_the_native_dialect)
+{
+	int fd = context();
+
+	write_bad(fd, 0, 1);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	write_good(fd, 0, 0);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+}
+
+TEST_F(leftover, stands_if_samples_would_show_it)
+{
+	int fd = context(.dialect = PERFMON_DIALECT_V28);
+
+	write_bad(fd, 0, 1);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	write_good(fd, 0, 0);
+	must(write_pmd(fd, .num = 0, .smpl_pmds = REG(1)));
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+}
+
+#ifdef __x86_64__
+/* There are four breakpoints. It is the fifth that is refused, and it is not the leftover. */
+TEST_F(leftover, makes_room)
+{
+	const __u64 watch = PERFMON_GENERIC_BREAKPOINT | PERFMON_GENERIC_BP_WRITE |
+			    PERFMON_GENERIC_BP_LEN(8);
+	int fd = context(.dialect = PERFMON_DIALECT_V28);
+	static volatile __u64 words[5];
+
+	for (int i = 0; i < 5; i++)
+		write_counter(fd, 0, i, watch, (uintptr_t)&words[i]);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_COUNTER);
+	write_counter(fd, 0, 4, watch, (uintptr_t)&words[4]);
+	ASSERT_EQ(0, pm_load(fd, SELF, PERFMON_LOAD_START));
+	words[4] = 1;
+	EXPECT_IS(pm_value(fd, 4), 1);
+	EXPECT_REFUSED(try_read(fd, 0, 0), NO_EVENT);
+}
+#endif
+
+TEST_F(leftover, in_another_set)
+{
+	int fd = context(.dialect = PERFMON_DIALECT_V28);
+
+	must(pm_create_set(fd, 1, 0, 0));
+	write_good(fd, 1, 0);
+	write_bad(fd, 1, 1);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	write_good(fd, 0, 0);
+	ASSERT_EQ(0, pm_load(fd, SELF, 0) ?: pm_start_set(fd, 1));
+	work(5);
+	must(pm_stop(fd));
+	EXPECT_WORK(pm_reading(fd, 1, 0).value, 5);
+	EXPECT_REFUSED(try_read(fd, 1, 1), NO_EVENT);
+}
+
+/* PAPI, refused three sets, goes on with two. It scales by the turns of those two. */
+TEST_F(leftover, sets_take_no_turns)
+{
+	int fd = context(.dialect = PERFMON_DIALECT_V28);
+
+	for (int set = 0; set < 3; set++) {
+		must(pm_create_set(fd, set, PERFMON_SET_SWITCH_TIME, MSEC));
+		write_good(fd, set, 0);
+	}
+	write_bad(fd, 0, 1);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	write_good(fd, 0, 0);
+	write_good(fd, 1, 0);
+	ASSERT_EQ(0, pm_load(fd, SELF, 0));
+	EXPECT_IS(pm_status(fd).nr_sets, 2);
+	EXPECT_REFUSED(try_read(fd, 2, 0), NO_SET);
+
+	/* After a load that went well, the program knows its sets. */
+	must(pm_unload(fd));
+	write_good(fd, 0, 0);
+	ASSERT_EQ(0, pm_load(fd, SELF, 0));
+	EXPECT_IS(pm_status(fd).nr_sets, 2);
 }
 
 TEST_HARNESS_MAIN
