@@ -11,6 +11,7 @@
 #include <asm/reg.h>
 
 #include "engine/direct.h"
+#include "idle.h"
 #include "perf_guard.h"
 
 enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
@@ -33,6 +34,10 @@ enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
 /* Random sampling; threshold control and event; the compare value and SDAR mode */
 #define MMCRA_WRITABLE		((GENMASK_ULL(2, 0) | GENMASK_ULL(6, 4) | GENMASK_ULL(18, 8) | \
 				  GENMASK_ULL(54, 32)) & ~MMCRA_BHRB_DISABLE)
+
+/* When SDAR is updated in continuous sampling. From POWER9 on, 0 is not allowed there. */
+#define MMCRA_SDAR_MODE		GENMASK_ULL(43, 42)
+#define MMCRA_SDAR_ON_MISS	BIT_ULL(43)
 
 /* Nine freeze bits for each counter, from the top. These are PMC1's and repeat. */
 #define MMCR2_EACH(bit)		((bit) | (bit) >> 9 | (bit) >> 18 | (bit) >> 27 | (bit) >> 36 | \
@@ -123,6 +128,8 @@ static __always_inline void load_and_unfreeze(struct perfmon_context *ctx)
 	if (used & FIXED_PMDS) {
 		mtspr(SPRN_PMC5, load(ctx, used, 5));
 		mtspr(SPRN_PMC6, load(ctx, used, 6));
+		/* Or they would stop with the run latch, which the idle loop clears. */
+		mmcr0 |= MMCR0_C56RUN;
 	} else {
 		mmcr0 |= MMCR0_FC56;
 	}
@@ -135,6 +142,14 @@ static void power_reload(struct perfmon_context *ctx)
 	load_and_unfreeze(ctx);
 }
 
+/* As perf_event sets it: random sampling takes mode 0, and continuous sampling must not. */
+static __always_inline u64 with_sdar_mode(u64 mmcra)
+{
+	if (mmcra & MMCRA_SAMPLE_ENABLE)
+		return mmcra & ~MMCRA_SDAR_MODE;
+	return mmcra & MMCRA_SDAR_MODE ? mmcra : mmcra | MMCRA_SDAR_ON_MISS;
+}
+
 static void power_start(struct perfmon_context *ctx)
 {
 	const u64 *values = ctx->set->config->pmcs;
@@ -145,6 +160,8 @@ static void power_start(struct perfmon_context *ctx)
 
 	/* A hypervisor saves the PMU only for a guest that says it uses it. */
 	ppc_enable_pmcs();
+	if (cpu_has_feature(CPU_FTR_ARCH_300))
+		mmcra = with_sdar_mode(mmcra);
 	if (cpu_has_feature(CPU_FTR_ARCH_31)) {
 		mmcra |= MMCRA_BHRB_DISABLE;
 		mtspr(SPRN_MMCR3, 0);	/* perf_event may have left a filter */
@@ -158,27 +175,56 @@ static void power_start(struct perfmon_context *ctx)
 	load_and_unfreeze(ctx);
 }
 
+/*
+ * A counter freezes at its carry, so one that is below its last reading has lost
+ * its value. That reading goes back in, which keeps the period, and the counter
+ * is flagged, as the events in between are gone. This is a macro because mfspr
+ * and mtspr take the register's number as a constant.
+ */
+#define FOLD(ctx, n) do {					\
+	u64 now = (u32)mfspr(SPRN_PMC##n);			\
+	u64 seen = (ctx)->set->pmds[n].seen;			\
+								\
+	if (likely(now >= seen)) {				\
+		perfmon_direct_fold(ctx, n, now);		\
+	} else {						\
+		mtspr(SPRN_PMC##n, seen);			\
+		(ctx)->set->stalled |= BIT_ULL(n);		\
+	}							\
+} while (0)
+
 static __always_inline void fold_all(struct perfmon_context *ctx)
 {
 	u64 used = ctx->set->used;
 
 	if (used & BIT_ULL(1))
-		perfmon_direct_fold(ctx, 1, (u32)mfspr(SPRN_PMC1));
+		FOLD(ctx, 1);
 	if (used & BIT_ULL(2))
-		perfmon_direct_fold(ctx, 2, (u32)mfspr(SPRN_PMC2));
+		FOLD(ctx, 2);
 	if (used & BIT_ULL(3))
-		perfmon_direct_fold(ctx, 3, (u32)mfspr(SPRN_PMC3));
+		FOLD(ctx, 3);
 	if (used & BIT_ULL(4))
-		perfmon_direct_fold(ctx, 4, (u32)mfspr(SPRN_PMC4));
+		FOLD(ctx, 4);
 	if (used & BIT_ULL(5))
-		perfmon_direct_fold(ctx, 5, (u32)mfspr(SPRN_PMC5));
+		FOLD(ctx, 5);
 	if (used & BIT_ULL(6))
-		perfmon_direct_fold(ctx, 6, (u32)mfspr(SPRN_PMC6));
+		FOLD(ctx, 6);
 }
 
 static void power_sync(struct perfmon_context *ctx)
 {
 	fold_all(ctx);
+}
+
+/* The counters were read as the CPU went idle, so putting that back loses nothing. */
+static void power_wake(struct perfmon_context *ctx)
+{
+	struct perfmon_set *set = ctx->set;
+	u64 stalled = set->stalled;
+
+	mtspr(SPRN_MMCR1, set->config->pmcs[PMC_MMCR1]);
+	power_sync(ctx);
+	set->stalled = stalled;
 }
 
 /*
@@ -213,9 +259,26 @@ static int power_reserve(struct perfmon_error *err)
 	return perfmon_perf_shut_out(power_interrupt) ? perfmon_fail(err, PERFMON_E_PMU_BUSY) : 0;
 }
 
+static void power_release(void)
+{
+	perfmon_idle_unwatch();
+	perfmon_perf_let_in();
+}
+
+static int power_bind(struct perfmon_context *ctx, const struct perfmon_config *config,
+		      struct perfmon_error *err)
+{
+	static const struct perfmon_idle_ops idle_ops = { power_sync, power_wake };
+
+	if (!ctx->task && perfmon_idle_watch(&idle_ops))
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	return 0;
+}
+
 static const struct perfmon_driver driver = {
 	.reserve = power_reserve,
-	.release = perfmon_perf_let_in,
+	.release = power_release,
+	.bind = power_bind,
 	.start = power_start,
 	.stop = power_stop,
 	.sync = power_sync,
@@ -260,5 +323,6 @@ int __init perfmon_arch_init(void)
 
 void perfmon_arch_exit(void)
 {
+	perfmon_idle_exit();
 	perfmon_perf_guard_exit();
 }

@@ -6,8 +6,13 @@
 #define INSTRUCTIONS	5
 #define CYCLES		6
 #define MMCR0		0
+#define MMCR1		1
+#define MMCRA		2
 #define MMCR0_FC56	0x10
+#define MMCR0_C56RUN	0x100
 #define MMCR0_PMCCEXT	0x200
+#define MMCRA_RANDOM	0x1
+#define SDAR_MODE(mode)	((__u64)(mode) << 42)
 #define BUSY_LINE	"PMC hardware busy"
 #define SIM		"/sys/module/perfmon_sim_power/parameters/"
 
@@ -202,7 +207,8 @@ TEST_F(power, perf_engine_is_told_why_not)
 	EXPECT_REFUSED(pm_load(generic, SELF, 0), PMU_BUSY);
 }
 
-PMU_FIXTURE(registers, is_model("power") && !access(SIM, F_OK));
+PMU_FIXTURE_RESTORING(registers, is_model("power") && !access(SIM, F_OK),
+		      must(write_file(SIM "deep_idle", "0")));
 
 /* Any thread can read these two, and they may hold the kernel's addresses or another's. */
 TEST_F(registers, sampled_addresses_are_not_left_behind)
@@ -215,6 +221,91 @@ TEST_F(registers, sampled_addresses_are_not_left_behind)
 	must(pm_stop(fd));
 	EXPECT_IS(read_number(SIM "siar"), 0);
 	EXPECT_IS(read_number(SIM "sdar"), 0);
+}
+
+static __u64 mmcra_in_hardware(__u64 written)
+{
+	int fd = counting();
+	__u64 value;
+
+	must(pm_write_pmc(fd, 0, MMCRA, written));
+	load_and_start(fd, SELF);
+	value = read_number(SIM "mmcra") & (SDAR_MODE(3) | MMCRA_RANDOM);
+	close(fd);
+	return value;
+}
+
+TEST_F(registers, sdar_mode_suits_the_kind_of_sampling)
+{
+	if (strstr(read_file(PERFMON_SYSFS "models"), "power8")) {
+		EXPECT_IS(mmcra_in_hardware(0), 0);
+		return;
+	}
+	EXPECT_IS(mmcra_in_hardware(0), SDAR_MODE(2));
+	for (int mode = 1; mode <= 3; mode++) {
+		EXPECT_IS(mmcra_in_hardware(SDAR_MODE(mode)), SDAR_MODE(mode));
+		EXPECT_IS(mmcra_in_hardware(SDAR_MODE(mode) | MMCRA_RANDOM), MMCRA_RANDOM);
+	}
+}
+
+TEST_F(registers, fixed_counters_ignore_the_run_latch)
+{
+	int fd = counting();
+
+	must(write_pmd(fd, .num = CYCLES));
+	load_and_start(fd, SELF);
+	EXPECT_IS(read_number(SIM "mmcr0") & MMCR0_C56RUN, MMCR0_C56RUN);
+}
+
+TEST_F(registers, lost_counter_is_flagged_and_does_not_overflow)
+{
+	const __u16 nums[] = { FIRST, SECOND, INSTRUCTIONS, CYCLES };
+
+	for (size_t i = 0; i < ARRAY_SIZE(nums); i++) {
+		int fd = counting();
+		char path[sizeof(SIM) + 16];
+		__u64 before;
+
+		sprintf(path, SIM "pmc%d", nums[i]);
+		must(write_pmd(fd, .num = nums[i], .value = period(100), .flags = PERFMON_PMD_NOTIFY));
+		load_and_start(fd, SELF);
+		work(10);
+		before = pm_value(fd, nums[i]);
+		must(write_file(path, "0"));
+		EXPECT_RANGE(pm_value(fd, nums[i]) - before, 0, events(1));
+		EXPECT_IS(pm_reading(fd, 0, nums[i]).flags, PERFMON_READ_STALLED);
+		EXPECT_IS(pm_status(fd).overflows, 0);
+
+		/* The rest of the period still ends in an interrupt. */
+		work(100);
+		EXPECT_TRUE(pm_poll(fd, 0));
+		close(fd);
+	}
+}
+
+TEST_F(registers, deep_idle_loses_nothing)
+{
+	const __u64 unused_unit = 0xfULL << 48, instructions_on_first = 0x02 << 24;
+	int fd = context(.flags = PERFMON_CTX_SYSTEM_WIDE);
+	__u64 idles = read_number(SIM "deep_idles");
+
+	must(pm_write_pmc(fd, 0, MMCR1, unused_unit | instructions_on_first));
+	must(write_pmd(fd, .num = 1));
+	must(write_pmd(fd, .num = INSTRUCTIONS, .value = period(1000), .flags = PERFMON_PMD_NOTIFY));
+	must(write_file(SIM "deep_idle", "1"));
+	load_and_start(fd, 0);
+	for (int round = 0; round < 4; round++) {
+		work(50);
+		usleep(30000);
+	}
+	EXPECT_IS(read_number(SIM "mmcr1"), unused_unit | instructions_on_first);
+	must(pm_stop(fd));
+
+	EXPECT_RANGE(read_number(SIM "deep_idles") - idles, 4, -1);
+	EXPECT_RANGE(pm_value(fd, 1), fewest_events(200), events(220));
+	EXPECT_RANGE(pm_value(fd, INSTRUCTIONS) - period(1000), fewest_events(200), events(220));
+	EXPECT_IS(pm_status(fd).stalled_pmds, 0);
+	EXPECT_IS(pm_status(fd).overflows, 0);
 }
 
 PMU_FIXTURE(power10, is_model("power") && !access(SIM, F_OK) && is_power10());
