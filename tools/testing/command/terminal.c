@@ -4,7 +4,11 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
-#include "test.h"
+#include "kselftest_harness.h"
+
+/* Guest seconds. They only end a test that hangs. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	240
 
 static int master;
 static pid_t job;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef TOOLS_TEST_H
-#define TOOLS_TEST_H
+#ifndef LIBRARY_TEST_H
+#define LIBRARY_TEST_H
 
 #include <libperfmon.h>
 #include <pthread.h>
