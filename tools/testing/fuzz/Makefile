@@ -1,20 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-#
-# Each TOPIC.c here becomes perfmon-stress-TOPIC; fuzzer/ is perfmon-fuzz.
 
 selftests := ../selftests/perfmon
 vpath %.c $(selftests)/lib
 
-topics := $(basename $(wildcard *.c))
-helpers := $(notdir $(patsubst %.c,%.o,$(wildcard $(selftests)/lib/*.c)))
+programs := perfmon-fuzz
+perfmon-fuzz-y := $(notdir $(patsubst %.c,%.o,$(wildcard *.c $(selftests)/lib/*.c)))
+perfmon-fuzz-ldflags := -z now -Wl,--strip-debug
 
-programs := $(topics:%=perfmon-stress-%) perfmon-fuzz
-perfmon-fuzz-y := $(patsubst %.c,%.o,$(wildcard fuzzer/*.c)) $(helpers)
-
-# As for the kselftests, whose harness and helpers these share
+# As for the kselftests, whose helpers this shares
 cflags := -I$(selftests) -D__SANE_USERSPACE_TYPES__ -Wno-unused-parameter -Wno-missing-field-initializers
-$(foreach topic,$(topics),$(eval perfmon-stress-$(topic)-y := $(topic).o $(helpers)))
-perfmon-stress-reference-y += reference/model.o
-$(foreach program,$(programs),$(eval $(program)-ldflags := -z now -Wl,--strip-debug))
 
 include ../../rules.mk

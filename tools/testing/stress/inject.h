@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Fault injection into the calling thread's allocations and user copies */
-#ifndef FUZZ_INJECT_H
-#define FUZZ_INJECT_H
+#ifndef STRESS_INJECT_H
+#define STRESS_INJECT_H
 
 #include "test.h"
 

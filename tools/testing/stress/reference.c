@@ -3,7 +3,7 @@
  * Random commands and exactly known events go to the module and to the model in
  * reference/. After each, all that can be seen of the two must agree.
  */
-#include "random.h"
+#include "lib/random.h"
 #include "reference/model.h"
 #include "test.h"
 

@@ -9,8 +9,8 @@
 
 #include <sys/types.h>
 
-#include "../random.h"
 #include "lib/pmu.h"
+#include "lib/random.h"
 
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 

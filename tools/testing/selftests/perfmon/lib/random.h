@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Choices that a seed decides. Each thread has its own stream. */
-#ifndef FUZZ_RANDOM_H
-#define FUZZ_RANDOM_H
+#ifndef SELFTEST_RANDOM_H
+#define SELFTEST_RANDOM_H
 
 #include <linux/types.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef FUZZ_STRIDE_H
-#define FUZZ_STRIDE_H
+#ifndef STRESS_STRIDE_H
+#define STRESS_STRIDE_H
 
 #include <stdlib.h>
 
