@@ -30,7 +30,7 @@ choose_machine()
 		initrds+=("$(cache_initrd "$arch" "$each")")
 	done
 
-	describe_machine "$arch" "$cpu"
+	describe_machine "$arch" "$cpu" "$pmu" "$skid" $((1 << icount_shift))
 	qemu+=(-smp "$smp" -m "$mem")
 	((!icount)) || qemu+=(-icount "shift=$icount_shift,sleep=off")
 	((leak_scan)) || cmdline+=(kmemleak=off)

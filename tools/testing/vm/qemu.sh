@@ -3,8 +3,12 @@
 #
 # The emulated machines. Source this file from bash.
 
-# shellcheck source=tools/testing/vm/arch.sh
-. "${BASH_SOURCE[0]%/*}/arch.sh"
+# shellcheck source=tools/testing/qemu/build.sh
+. "${BASH_SOURCE[0]%/*}/../qemu/build.sh"
+
+X86_FEATURES=+smep,+smap,+rdrand
+# The CPU that goes with each emulated PMU. The kernel knows an Alder Lake by its number.
+declare -A PMU_CPU=([intel]=Westmere [hybrid]="Westmere,model=151,level=26" [amd]=phenom [zen]=EPYC)
 
 # Slow steps of the boot that serve no guest: cryptography, the names of constants in
 # trace events, and those that parse the kernel's BTF
@@ -20,8 +24,23 @@ cache_qemu()
 	cache_packages amd64 --backports qemu-system-x86 qemu-system-ppc qemu-system-data seabios
 }
 
-# describe_machine ARCH [CPU]: set the arrays qemu and cmdline. The caller adds
-# the character devices port0 to port3, which the guest sees as its terminals.
+# describe_x86_cpu CPU PMU SKID CYCLES_PER_INSTRUCTION
+describe_x86_cpu()
+{
+	if [[ ! $2 ]]; then
+		qemu=("$(cache_qemu)/usr/bin/qemu-system-x86_64")
+		qemu+=(-cpu "${1:-qemu64,$X86_FEATURES}")
+		return
+	fi
+	qemu=("$(cache_pmu_qemu)/qemu-system-x86_64")
+	qemu+=(-cpu "${1:-${PMU_CPU[$2]},$X86_FEATURES},pmu-model=$2,pmu-skid=${3:-0},pmu-cpi=$4")
+	# These CPUs' mitigations are slow to emulate, and warn of missing microcode.
+	cmdline+=(nmi_watchdog=1 mitigations=off)
+}
+
+# describe_machine ARCH CPU PMU SKID CYCLES_PER_INSTRUCTION: set the arrays qemu and cmdline.
+# CPU, PMU and SKID may be empty. The caller adds the character devices port0 to port3, which
+# the guest sees as its terminals.
 describe_machine()
 {
 	local root port
@@ -31,8 +50,8 @@ describe_machine()
 		 cryptomgr.notests ipv6.disable=1 "${NEEDLESS_INITCALLS[@]/#/initcall_blacklist=}")
 	case $1 in
 	x86_64)
-		qemu=("$root/usr/bin/qemu-system-x86_64" -M pc -cpu "${2:-qemu64,+smep,+smap,+rdrand}"
-		      -L "$root/usr/share/seabios")
+		describe_x86_cpu "${@:2}"
+		qemu+=(-M pc -L "$root/usr/share/seabios")
 		for port in 0 1 2 3; do
 			qemu+=(-device "isa-serial,chardev=port$port,index=$port")
 		done
