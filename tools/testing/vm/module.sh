@@ -54,10 +54,12 @@ build_module()
 	rm -f "$stamp"
 	(
 		borrow_name "$farm"
+		# Without BTF, pahole is not needed; but Kbuild would warn that it is another version.
+		# shellcheck disable=SC2016 # for make
 		shared_make -C "$kernel/build" "M=$(realpath -s "$alias/$directory")" \
 			"ARCH=${KERNEL_ARCH[$arch]}" "CROSS_COMPILE=${CROSS[$arch]}" \
-			CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules 2>&1 |
-			sed -u "s|$alias/||g" >&2
+			CONFIG_DEBUG_INFO_BTF_MODULES= 'PAHOLE_VERSION=$(CONFIG_PAHOLE_VERSION)' \
+			"$@" modules 2>&1 | sed -u "s|$alias/||g" >&2
 	) || die "could not build the module in $directory for $arch"
 	echo "$inputs" >"$stamp"
 }

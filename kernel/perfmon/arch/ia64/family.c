@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rules that the whole family shares, and the choice of this machine's member */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/cpuhotplug.h>
 
 #include "ia64.h"
@@ -59,7 +57,8 @@ static int __init register_model(void)
 		if (known[i]->family == family)
 			perfmon_ia64_pmu = known[i];
 	if (!perfmon_ia64_pmu) {
-		pr_err("CPU family %#x is not Itanium, Itanium 2, Montecito or Montvale\n", family);
+		pr_err("perfmon: CPU family %#x is not Itanium, Itanium 2, Montecito or Montvale\n",
+		       family);
 		return -ENODEV;
 	}
 
@@ -80,7 +79,7 @@ int __init perfmon_arch_init(void)
 	int ret;
 
 	if (!ia64_hw_kernel_patched()) {
-		pr_err("this kernel has no PMU interrupt or hooks: apply linux-6.1-pmu-hooks.patch\n");
+		pr_err("perfmon: this kernel has no PMU interrupt or hooks: apply linux-6.1-pmu-hooks.patch\n");
 		return -ENODEV;
 	}
 	ret = register_model();
@@ -90,7 +89,7 @@ int __init perfmon_arch_init(void)
 	/* Whoever has the interrupt owns the PMU, so touch no register before. */
 	ret = ia64_hw_request_irq(perfmon_ia64_interrupt);
 	if (ret == -EBUSY)
-		pr_err("another driver owns the PMU: see interrupt %d in /proc/interrupts\n",
+		pr_err("perfmon: another driver owns the PMU: see interrupt %d in /proc/interrupts\n",
 		       IA64_PERFMON_VECTOR);
 	if (ret)
 		return ret;
