@@ -30,7 +30,7 @@ build_ia64_compiler()
 			--with-as=/usr/bin/ia64-linux-gnu-as --with-ld=/usr/bin/ia64-linux-gnu-ld \
 			{CFLAGS,CXXFLAGS}="-O0 $WITHOUT_WARNINGS" MAKEINFO=true &&
 		make -j"$(nproc)" {CFLAGS,CXXFLAGS}=-O2 all-libcpp &&
-		make -j"$(nproc)" "CXX=$PRECOMPILING_CC g++" all-gcc &&
+		make -j"$(nproc)" all-gcc &&
 		make install-strip-gcc
 	} >"$prefix/build.log" 2>&1 || die "could not build the compiler: see $prefix/build.log"
 	cd "$prefix" || return
@@ -66,10 +66,8 @@ build_ia64_kernel()
 	shift
 	host_packages gcc libc6-dev make flex bison bc
 	ia64_make "${build[@]}" KCONFIG_ALLCONFIG="$IA64_TESTING/kernel.config" allnoconfig
-	ia64_make "${build[@]}" "CC=$PRECOMPILING_CC ia64-linux-gnu-gcc" \
-		"KCFLAGS=$WITHOUT_WARNINGS ${hasty[*]}" "$@" >build.log 2>&1 ||
+	ia64_make "${build[@]}" "KCFLAGS=$WITHOUT_WARNINGS ${hasty[*]}" "$@" >build.log 2>&1 ||
 		die "could not build the kernel: see $PWD/build.log"
-	rm -rf .precompiled
 }
 
 build_patched_ia64_kernel()
@@ -77,9 +75,7 @@ build_patched_ia64_kernel()
 	# patch replaces the files that it changes, so the rest can be shared.
 	cp -al "$1" .source
 	patch -s -d .source -p1 --fuzz=0 <"$IA64_PATCH"
-	# An #include that the patch lacks must be missed.
-	NOT_PRECOMPILED=$(sed -n 's|^+++ b/||p' "$IA64_PATCH") \
-		build_ia64_kernel "$PWD/.source" vmlinux modules
+	build_ia64_kernel "$PWD/.source" vmlinux modules
 }
 
 # cache_ia64_kernel: the build directory of a patched 6.1, with its Module.symvers

@@ -17,14 +17,16 @@ DEBIAN_SUITE=bookworm
 # For building other people's code. Preparing its warnings is a fifth of the compiler's work.
 # shellcheck disable=SC2034 # for those who source this file
 WITHOUT_WARNINGS='-w -Wno-all -ftrack-macro-expansion=0'
-# shellcheck disable=SC2034 # likewise
-PRECOMPILING_CC=$(realpath "${BASH_SOURCE[0]%/*}/precompiling-cc")
 
 die()
 {
 	echo "${0##*/}: $*" >&2
 	exit 2
 }
+
+[[ $PERFMON_CACHE != *[[:space:]\"\#\$%\&\'\(\)*,:\;\<=\>?\[\\\`\|]* ]] ||
+	die "make cannot work in the cache '$PERFMON_CACHE': set PERFMON_CACHE to a path" \
+	    "without spaces or special characters"
 
 # digest: a short name for the bytes on standard input
 digest()
@@ -183,7 +185,7 @@ unpack_packages()
 	(cd .debs && private_apt "$suite" "$arch" apt-get -qq "${fetch[@]}" "$@") ||
 		die "could not fetch $* for $arch from $suite"
 	for deb in .debs/*.deb; do
-		dpkg-deb -x "$deb" .
+		dpkg-deb -x "$deb" . || die "could not unpack $deb"
 	done
 	rm -r .debs
 }

@@ -78,18 +78,36 @@ add_own_compiler()
 	END
 }
 
+# stock_releases ARCH KERNEL: those that will do, the best first
+stock_releases()
+{
+	local debian=${DEBIAN_ARCH[$1]} flavour=${DEBIAN_FLAVOUR[$1]} suite=${STOCK_SUITE[$2]}
+
+	if [[ $2 == latest ]]; then
+		# A mirror may list the newest before it has the files.
+		private_apt "$suite" "$debian" apt-cache pkgnames linux-binary- |
+			sed -n "s/^linux-binary-\([0-9][^-]*-$flavour\)\$/\1/p" | sort -rV
+	else
+		dependencies "$suite" "$debian" "linux-image-$flavour" ^linux-image- |
+			sed s/^linux-image-//
+	fi
+}
+
 unpack_stock_kernel()
 {
 	local arch=$1 debian=${DEBIAN_ARCH[$1]} flavour=${DEBIAN_FLAVOUR[$1]}
 	local suite=${STOCK_SUITE[$2]} release image kbuild
 
 	host_packages zstd
-	release=$(dependencies "$suite" "$debian" "linux-image-$flavour" ^linux-image-)
-	release=${release#linux-image-}
-	image=$(dependencies "$suite" "$debian" "linux-image-$release" ^linux-binary-)
+	for release in $(stock_releases "$@") ''; do
+		[[ $release ]] || die "the mirror has no kernel $2 for $arch in $suite"
+		image=$(dependencies "$suite" "$debian" "linux-image-$release" ^linux-binary-)
+		(unpack_packages "$debian" --suite "$suite" "${image:-linux-image-$release}" \
+			"linux-headers-$release" "linux-headers-${release%-"$flavour"}-common") && break
+		find . -mindepth 1 -delete
+	done
+	echo "Kernel $2 for $arch is $release"
 	kbuild=$(dependencies "$suite" "$debian" "linux-headers-$release" ^linux-kbuild-)
-	unpack_packages "$debian" --suite "$suite" "${image:-linux-image-$release}" \
-		"linux-headers-$release" "linux-headers-${release%-"$flavour"}-common"
 	unpack_packages amd64 --suite "$suite" "$kbuild"
 
 	sed -i "s|\([ =]\)/usr/src/|\1$PWD/usr/src/|" "usr/src/linux-headers-$release/Makefile"
@@ -134,9 +152,7 @@ build_debug_kernel()
 		make+=("KASAN_SANITIZE_$object.o=n")
 	done
 	# UBSAN is for the module: the kernel's own lapses must not fail a test.
-	"${make[@]}" "-j$(nproc)" "CC=$PRECOMPILING_CC ${CROSS[$arch]}gcc" UBSAN_SANITIZE=n \
-		"KCFLAGS=$DEBUG_KCFLAGS" "${image##*/}" modules
-	rm -rf build/.precompiled
+	"${make[@]}" "-j$(nproc)" UBSAN_SANITIZE=n "KCFLAGS=$DEBUG_KCFLAGS" "${image##*/}" modules
 	ln -s "build/$image" vmlinux
 }
 
