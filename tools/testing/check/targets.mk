@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
-.PHONY: check check-quick lint
+.PHONY: check check-all check-quick lint
 
-check: ## run every test and lint, or those of SUITE=
+check: ## run the tests and lint, or those of SUITE=
 	@tools/testing/check/run $(patsubst %,'%',$(SUITE))
+
+check-all: ## the same, and also POWER's debug kernel and the build for Itanium
+	@tools/testing/check/run --all $(patsubst %,'%',$(SUITE))
 
 check-quick: ## run the main tests on one kernel for each architecture
 	@tools/testing/check/run --quick $(patsubst %,'%',$(SUITE))

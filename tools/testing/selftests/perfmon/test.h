@@ -15,6 +15,7 @@
 #include "lib/oracle.h"
 #include "lib/pmu.h"
 #include "lib/worker.h"
+#include "selection.h"
 
 /* Guest seconds. They only end a test that hangs. */
 #undef TEST_TIMEOUT_DEFAULT
@@ -104,11 +105,12 @@ static inline void add_variants(struct __fixture_metadata *fixture, bool (*wante
 		__register_fixture_variant(fixture, variant);
 	}
 	if (!fixture->variant)
-		fixture->tests = NULL;
+		mark_absent(fixture);
 }
 
 /*
  * A fixture for the models of which @condition, an expression in "pmu", holds.
+ * If it holds of none, the test NAME.absent skips, which the job must allow.
  * @restore runs as root after each test, even one that has crashed.
  */
 #define PMU_FIXTURE_RESTORING(name, condition, restore)				\

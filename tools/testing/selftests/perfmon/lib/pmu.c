@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "oracle.h"
@@ -87,6 +88,20 @@ static unsigned int encode_montecito(const struct pmu_request *request, struct p
 	return count;
 }
 
+static bool is_power(void)
+{
+#ifdef __powerpc64__
+	return true;
+#else
+	return false;
+#endif
+}
+
+static bool simulates_montecito(void)
+{
+	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", "montecito");
+}
+
 #define NR_PMUS 4
 
 static const struct pmu pmus[NR_PMUS] = {
@@ -109,7 +124,7 @@ static const struct pmu pmus[NR_PMUS] = {
 	}, {
 		.name = "hardware",
 		.model = "generic",
-		.beside = "power",
+		.exists = is_power,
 		.engine = PERFMON_ENGINE_PERF,
 		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
 		.event = EVENT_INSTRUCTIONS,
@@ -121,6 +136,7 @@ static const struct pmu pmus[NR_PMUS] = {
 	}, {
 		.name = "power",
 		.model = "power",
+		.exists = is_power,
 		.engine = PERFMON_ENGINE_DIRECT,
 		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
 		.event = EVENT_INSTRUCTIONS,
@@ -132,6 +148,7 @@ static const struct pmu pmus[NR_PMUS] = {
 	}, {
 		.name = "montecito",
 		.model = "montecito",
+		.exists = simulates_montecito,
 		.engine = PERFMON_ENGINE_DIRECT,
 		.events = EVENT(FAULTS) | EVENT(ADDRESSES) | EVENT(TIME),
 		.event = EVENT_FAULTS,
@@ -153,11 +170,16 @@ static bool is_present(const struct pmu *pmu)
 
 	if (name[0])
 		return true;
-	models = read_file(PERFMON_SYSFS "models");
-	if (pmu->beside && !strstr(models, pmu->beside))
+	if (pmu->exists && !pmu->exists())
 		return false;
+	models = read_file(PERFMON_SYSFS "models");
 	found = strstr(models, pmu->model);
-	return found && sscanf(found, "%31s", name) == 1;
+	if (!found || sscanf(found, "%31s", name) != 1) {
+		printf("Bail out! This machine has a %s PMU, but the module offers only: %s\n",
+		       pmu->model, models);
+		exit(EXIT_FAILURE);
+	}
+	return true;
 }
 
 const struct pmu *pmu_next(const struct pmu *previous)

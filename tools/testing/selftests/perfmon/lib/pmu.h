@@ -31,7 +31,8 @@ struct pmu_request {
  * struct pmu - a model, and work that it can count
  * @name: of the tests' variant
  * @model: as sysfs lists it; a model whose name starts so will do
- * @beside: if not NULL, only on machines that have this model too
+ * @exists: whether this machine has the PMU; NULL if all do. It must not ask the
+ *	module, or a broken module would be spared the tests.
  * @engine: that runs it
  * @events: a bit for each enum pmu_event that it has
  * @event: the one that pmu_work() causes
@@ -46,7 +47,7 @@ struct pmu_request {
 struct pmu {
 	const char *name;
 	const char *model;
-	const char *beside;
+	bool (*exists)(void);
 	enum perfmon_engine_id engine;
 	unsigned int events;
 	enum pmu_event event;
