@@ -136,6 +136,13 @@ static void fill_twice(struct __test_metadata *_metadata, struct buffer b, __u32
 		ASSERT_EQ(!!flags, pm_poll(b.fd, 0));
 		if (flags)
 			must(read(b.fd, msg, sizeof(msg)));
+		/* In v2.8 a restart only answers a notification. */
+		if (!flags && !b.is_v20) {
+			EXPECT_REFUSED(pm_restart(b.fd), NOT_MASKED);
+			EXPECT_IS(HEADER(count), capacity);
+			EXPECT_IS(pm_status(b.fd).state, PERFMON_STATE_MASKED);
+			return;
+		}
 		EXPECT_OK(pm_restart(b.fd));
 		EXPECT_IS(HEADER(count), 0);
 		EXPECT_IS(HEADER(offset), PERFMON_HEADER_SIZE);
@@ -154,7 +161,7 @@ BOTH_FORMATS(fills_silently)
 	fill_twice(_metadata, b, 0);
 }
 
-BOTH_FORMATS(load_keeps_and_restart_empties)
+BOTH_FORMATS(load_keeps_and_only_a_v20_restart_empties)
 {
 	sample_every(b.fd, 3);
 	load_and_start(b.fd, SELF);
@@ -163,8 +170,11 @@ BOTH_FORMATS(load_keeps_and_restart_empties)
 	EXPECT_REFUSED(pm_restart(b.fd), NOT_MASKED);
 	must(pm_load(b.fd, SELF, 0));
 	EXPECT_IS(HEADER(count), 2);
-	EXPECT_OK(pm_restart(b.fd));
-	EXPECT_IS(HEADER(count), 0);
+	if (b.is_v20)
+		EXPECT_OK(pm_restart(b.fd));
+	else
+		EXPECT_REFUSED(pm_restart(b.fd), NOT_MASKED);
+	EXPECT_IS(HEADER(count), b.is_v20 ? 0 : 2);
 	EXPECT_IS(HEADER(overflows), 0);
 }
 
