@@ -5,7 +5,9 @@
 # does not meet. FIXTURE.absent is a kselftest fixture that suits none of the guest's PMUs.
 
 # Of the kselftests
-NEEDS_POWER=({crowded,no_watch,parameter,power}.absent)
+NEEDS_POWER=({no_watch,parameter,power}.absent)
+NEEDS_A_PMU=(crowded.absent)
+NEEDS_X86_PMU=(exact.absent)
 NEEDS_SIM_POWER=({registers,power10}.absent)
 NEEDS_MONTECITO=({capture,proc,psr,ranges}.absent)
 NEEDS_WATCHPOINTS=(watch.absent)
@@ -13,9 +15,15 @@ NEEDS_NO_PMU=(no_pmu.absent)
 NEEDS_STOCK_KERNEL=('lockdown.*.*' power.power.{four_million_instructions,past_32_bits})
 
 # What the plain guest of each architecture skips of them
-X86_64_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}")
+X86_64_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
+	      "${NEEDS_A_PMU[@]}" "${NEEDS_X86_PMU[@]}")
 PPC64LE_SKIPS=("${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}" "${NEEDS_WATCHPOINTS[@]}"
+	       "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_PMU[@]}")
+# A guest with --pmu and --skid, and one with --sim montecito
+X86_PMU_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
 	       "${NEEDS_NO_PMU[@]}")
+MONTECITO_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_A_PMU[@]}"
+		 "${NEEDS_X86_PMU[@]}")
 
 # Of the library's tests
 LIBRARY_NEEDS_POWER=(global.{takes_the_direct_engine_where_it_can,a_displaced_count_is_flagged})

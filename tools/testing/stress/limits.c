@@ -4,12 +4,11 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "lib/cgroup.h"
 #include "test.h"
 
 #define THREADS		1000
 #define STACK_SIZE	(256 * 1024)
-#define CGROUPS		"/sys/fs/cgroup"
-#define CGROUP		CGROUPS "/perfmon-stress"
 #define MIB		(1 << 20)
 
 PMU_FIXTURE_RESTORING(limits, true, rmdir(CGROUP));
@@ -118,11 +117,6 @@ static void make_cgroup(void)
 	must(mkdir(CGROUP, 0755));
 }
 
-static __u64 kernel_memory(void)
-{
-	return strtoull(strstr(read_file(CGROUP "/memory.stat"), "\nkernel ") + 8, NULL, 10);
-}
-
 /* The creator is long gone when another process, in another cgroup, closes. */
 TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
 {
@@ -143,9 +137,9 @@ TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
 	}
 	EXPECT_OK(reap(creator));
 
-	EXPECT_TRUE(eventually(kernel_memory() > 32 * MIB + MIB / 2));
+	EXPECT_TRUE(eventually(cgroup_kernel_bytes() > 32 * MIB + MIB / 2));
 	must(close(fd));
-	EXPECT_TRUE(eventually(kernel_memory() < MIB / 2));
+	EXPECT_TRUE(eventually(cgroup_kernel_bytes() < MIB / 2));
 }
 
 PMU_FIXTURE_RESTORING(pool, is_model("generic"), rmdir(CGROUP));
@@ -178,13 +172,13 @@ static void expect_events_paid_for(struct __test_metadata *_metadata, int contex
 	for (int i = 0; i < contexts; i++)
 		must(pm_load(fds[i], targets[i].pid, 0));
 	must(write_file(CGROUPS "/cgroup.procs", "0"));
-	EXPECT_TRUE(eventually(kernel_memory() >= contexts * events * 1024U));
+	EXPECT_TRUE(eventually(cgroup_kernel_bytes() >= contexts * events * 1024U));
 
 	for (int i = 0; i < contexts; i++) {
 		must(close(fds[i]));
 		EXPECT_OK(worker_exit(targets[i]));
 	}
-	EXPECT_TRUE(eventually(kernel_memory() < contexts * events * 1024U / 2));
+	EXPECT_TRUE(eventually(cgroup_kernel_bytes() < contexts * events * 1024U / 2));
 }
 
 TEST_F(pool, the_most_perf_events_are_paid_for)

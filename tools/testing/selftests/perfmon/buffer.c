@@ -4,12 +4,11 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "lib/cgroup.h"
 #include "test.h"
 
 #define MEMORY_MAX	PERFMON_SYSFS "smpl_buffer_mem_max"
 #define MEMORY_NOW	PERFMON_SYSFS "smpl_buffer_mem_cur"
-#define CGROUPS		"/sys/fs/cgroup"
-#define CGROUP		CGROUPS "/perfmon-selftest"
 #define PAGE		((size_t)getpagesize())
 
 static void restore(void)
@@ -213,12 +212,6 @@ TEST_F(buffer, machine_wide_limit)
 	EXPECT_GE(try_buffer(5 * PAGE), 0);
 }
 
-/* The kernel brings these up to date every few seconds. */
-static __u64 cgroup_bytes(const char *kind)
-{
-	return atoll(strstr(read_file(CGROUP "/memory.stat"), kind) + strlen(kind));
-}
-
 TEST_F(buffer, contexts_are_charged_to_the_cgroup)
 {
 	static struct perfmon_set_desc sets[500];
@@ -228,13 +221,13 @@ TEST_F(buffer, contexts_are_charged_to_the_cgroup)
 	must(mkdir(CGROUP, 0755));
 	must(write_file(CGROUP "/cgroup.procs", "0"));
 	fd = sampling(1 << 20);
-	EXPECT_TRUE(eventually(cgroup_bytes("\nvmalloc ") >= 1 << 20));
+	EXPECT_TRUE(eventually(cgroup_vmalloc_bytes() >= 1 << 20));
 
 	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
 		sets[i].set = i;
 	must(pm_call(fd, PERFMON_IOC_CREATE_SETS, sets, ARRAY_SIZE(sets)));
 	/* No model's set is as small as this. */
-	EXPECT_TRUE(eventually(cgroup_bytes("\nslab ") >= 256 * ARRAY_SIZE(sets)));
+	EXPECT_TRUE(eventually(cgroup_stat("slab") >= 256 * (__s64)ARRAY_SIZE(sets)));
 	must(write_file(CGROUPS "/cgroup.procs", "0"));
 }
 

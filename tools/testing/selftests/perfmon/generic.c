@@ -227,7 +227,7 @@ TEST_F(no_watch, breakpoints_are_refused)
 	EXPECT_REFUSED(try_load(WRITES(8), WORD), NO_EVENT);
 }
 
-PMU_FIXTURE(no_pmu, is_model("generic") && access("/sys/bus/event_source/devices/cpu", F_OK));
+PMU_FIXTURE(no_pmu, is_model("generic") && !has_core_pmu());
 
 TEST_F(no_pmu, cycles_come_from_the_clock_and_say_so)
 {
@@ -262,7 +262,9 @@ static void fill_counters(int cpu)
 {
 	int fd;
 
+#ifdef __powerpc64__
 	must(perf_open(PERF_TYPE_RAW, POWER_PMC5_INSTRUCTIONS, cpu));
+#endif
 	do {
 		fd = perf_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, cpu);
 		must(fd);

@@ -8,6 +8,7 @@
 #define SYS_GROUP	PERFMON_SYSFS "sys_group"
 #define BOTH_LEVELS	(LEVEL_USER | LEVEL_KERNEL)
 #define PERIOD_NS	(MSEC + 1237)
+#define SHORT_PERIOD	5003
 #define SAMPLES		30
 
 PMU_FIXTURE_RESTORING(privacy, true, must(write_file(SYS_GROUP, "-1")));
@@ -17,20 +18,24 @@ static bool is_kernel(__u64 address)
 	return address >> 63;
 }
 
-/* Nearly every sample strikes inside read(). */
+/*
+ * Nearly every sample strikes inside read(). A counter that is blind to the kernel gets
+ * there only by its skid, so then the user level must never be far from a system call.
+ */
 static int sample_in_kernel(int fd, unsigned int levels, __u32 flags, __u64 overflows)
 {
 	static char sink[1 << 16];
+	bool by_skid = levels == LEVEL_USER && is_x86_hardware();
+	__u64 every = by_skid ? SHORT_PERIOD : PERIOD_NS;
 	int source = open("/dev/urandom", O_RDONLY);
 
 	must(pmu_program(pmu, fd, (struct pmu_request){ EVENT_TIME, 1, levels }));
-	must(write_pmd(fd, .num = FIRST, .value = -PERIOD_NS, .short_reset = -PERIOD_NS,
-		       .flags = flags));
+	must(write_pmd(fd, .num = FIRST, .value = -every, .short_reset = -every, .flags = flags));
 	load_and_start(fd, SELF);
 	while (pm_status(fd).overflows < overflows) {
 		require(pm_status(fd).active_ns < 100 * SAMPLES * PERIOD_NS);
-		must(read(source, sink, sizeof(sink)));
-		spin(100000);
+		must(read(source, sink, by_skid ? 1 : sizeof(sink)));
+		spin(by_skid ? 0 : 100000);
 	}
 	must(pm_unload(fd));
 	close(source);
@@ -86,6 +91,8 @@ TEST_F(privacy, sys_group_does_not)
 
 TEST_F(privacy, nor_does_a_user_level_sample_that_skids)
 {
+	if (is_x86_hardware() && !x86_skid())
+		SKIP(return, "needs a PMU with a skid");
 	become(UID_MEMBER, 0);
 	check_exposure(_metadata, LEVEL_USER, false);
 }

@@ -155,9 +155,18 @@ TEST_F(system, threads_elsewhere_are_not_locked_out)
 	EXPECT_IS(pm_status(thread).uncounted_ns, 0);
 }
 
+/* Beside the CPU's two counters and the NMI watchdog, an old AMD CPU has no more. */
+static int counting_on_first(void)
+{
+	int fd = context();
+
+	must(program(fd, 0, 1));
+	return fd;
+}
+
 TEST_F(system, thread_visits_a_monitored_cpu)
 {
-	int thread = counting(), cpu = counting(SYSTEM_WIDE);
+	int thread = counting_on_first(), cpu = counting(SYSTEM_WIDE);
 	__u64 visit;
 
 	load_and_start(thread, SELF);
@@ -182,7 +191,7 @@ TEST_F(system, thread_visits_a_monitored_cpu)
 
 TEST_F(system, arrives_and_leaves_under_a_running_thread)
 {
-	int thread = counting(), cpu = counting(SYSTEM_WIDE);
+	int thread = counting_on_first(), cpu = counting(SYSTEM_WIDE);
 
 	load_and_start(thread, SELF);
 	work(3);
@@ -197,7 +206,7 @@ TEST_F(system, arrives_and_leaves_under_a_running_thread)
 TEST_F(system, thread_pinned_to_a_monitored_cpu)
 {
 	struct worker holder = worker_spawn();
-	int fd = counting();
+	int fd = counting_on_first();
 
 	must(worker_call(holder, hold_cpu, 0));
 	if (is_direct()) {

@@ -38,6 +38,11 @@ static inline bool is_exact(void)
 	return pmu->unit == 1;
 }
 
+static inline bool has_icount(void)
+{
+	return !strcmp(getenv("PERFMON_VM_ICOUNT") ?: "", "1");
+}
+
 static inline bool eventually_again(__u64 deadline)
 {
 	usleep(5000);
@@ -68,7 +73,7 @@ static inline __u64 loaded_contexts(void)
  */
 static inline void outwait_chores(void)
 {
-	if (strcmp(getenv("PERFMON_VM_ICOUNT") ?: "", "1"))
+	if (!has_icount())
 		return;
 	sleep(6);
 	/* Deferrable timers, such as the memory cgroup's, wait for a busy tick. */
@@ -98,7 +103,7 @@ static inline void add_variants(struct __fixture_metadata *fixture, bool (*wante
 		if (!wanted())
 			continue;
 		if (!is_exact() && !kernel_share)
-			kernel_share = 0.005 + 5 * tick_share();
+			kernel_share = 0.005 + (has_icount() ? 5 * tick_share() : 0);
 		variant = calloc(1, sizeof(*variant));
 		variant->name = pmu->name;
 		variant->data = pmu;
@@ -144,6 +149,18 @@ static inline bool is_direct(void)
 static inline bool is_model(const char *name)
 {
 	return !strcmp(pmu->name, name);
+}
+
+/* The emulated x86 PMUs count only at the levels asked for, and only on their own CPU. */
+static inline bool is_x86_hardware(void)
+{
+	return is_model("hardware") && has_x86_pmu();
+}
+
+/* The runner's --skid */
+static inline int x86_skid(void)
+{
+	return atoi(getenv("PERFMON_VM_SKID") ?: "");
 }
 
 static inline __u64 events(__u64 units)

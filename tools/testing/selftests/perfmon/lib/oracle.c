@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <link.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "device.h"
@@ -67,12 +69,22 @@ bool is_oracle_ip(__u64 ip)
 	return ip >= (unsigned long)__start_oracle && ip < (unsigned long)__stop_oracle;
 }
 
-/* The kernel stops at a read-only page, such as a neighbour's fresh ones; pass over those. */
+/*
+ * Have the kernel add 0 to a word of each page. It passes over a page that is absent or
+ * read-only, such as a neighbour's fresh ones. Linux 5.10 has no MADV_POPULATE_WRITE.
+ */
 static void populate_writable(unsigned long start, unsigned long end)
 {
-	start &= -page_size;
-	while (start < end && madvise((void *)start, end - start, MADV_POPULATE_WRITE))
-		start += page_size;
+	for (start &= -page_size; start < end; start += page_size)
+		syscall(SYS_futex, &(int){ 0 }, FUTEX_WAKE_OP_PRIVATE, 0, 0, start,
+			FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0));
+}
+
+static __attribute__((no_sanitize_address)) void populate_readable(unsigned long start,
+								   unsigned long end)
+{
+	for (start &= -page_size; start < end; start += page_size)
+		(void)*(volatile char *)start;
 }
 
 static int populate_object(struct dl_phdr_info *object, size_t size __attribute__((unused)),
@@ -87,8 +99,7 @@ static int populate_object(struct dl_phdr_info *object, size_t size __attribute_
 			start = (unsigned long)object->dlpi_tls_data;
 			populate_writable(start, start + segment.p_memsz);
 		} else if (segment.p_type == PT_LOAD && *(bool *)whole_process) {
-			start &= -page_size;
-			madvise((void *)start, end - start, MADV_POPULATE_READ);
+			populate_readable(start, end);
 			if (segment.p_flags & PF_W)
 				populate_writable(start, end);
 		}

@@ -97,6 +97,16 @@ static bool is_power(void)
 #endif
 }
 
+bool has_x86_pmu(void)
+{
+	return *(getenv("PERFMON_VM_PMU") ?: "");
+}
+
+bool has_core_pmu(void)
+{
+	return is_power() || has_x86_pmu();
+}
+
 static bool simulates_montecito(void)
 {
 	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", "montecito");
@@ -124,7 +134,7 @@ static const struct pmu pmus[NR_PMUS] = {
 	}, {
 		.name = "hardware",
 		.model = "generic",
-		.exists = is_power,
+		.exists = has_core_pmu,
 		.engine = PERFMON_ENGINE_PERF,
 		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
 		.event = EVENT_INSTRUCTIONS,

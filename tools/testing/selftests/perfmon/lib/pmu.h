@@ -37,7 +37,7 @@ struct pmu_request {
  * @events: a bit for each enum pmu_event that it has
  * @event: the one that pmu_work() causes
  * @unit: events in one unit of work. If more than 1, counts are not exact,
- *	since QEMU counts the kernel's instructions whatever the levels.
+ *	since the test's own instructions count too, and on POWER the kernel's.
  * @counter: PMDs that can count any event, in rising order
  * @address_pmd: see EVENT_ADDRESSES
  * @control_pmc: a PMC that users may write
@@ -58,6 +58,10 @@ struct pmu {
 	__u64 forbidden_bit;
 	unsigned int (*encode)(const struct pmu_request *request, struct perfmon_pmc *pmcs);
 };
+
+/* Whether the runner was given --pmu; whether the CPU has counters, by that or as POWER */
+bool has_x86_pmu(void);
+bool has_core_pmu(void);
 
 /* The models of this machine, one after another; start from NULL. */
 const struct pmu *pmu_next(const struct pmu *previous);

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a memory cgroup has been charged. The kernel brings that up to date every few seconds. */
+#ifndef SELFTEST_CGROUP_H
+#define SELFTEST_CGROUP_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+
+#define CGROUPS	"/sys/fs/cgroup"
+#define CGROUP	CGROUPS "/perfmon"
+
+/* A line of memory.stat, or -1 if this kernel has none of that name */
+static inline __s64 cgroup_stat(const char *name)
+{
+	const char *line = read_file(CGROUP "/memory.stat");
+	size_t length = strlen(name);
+
+	for (; *line; line = strchr(line, '\n') + 1)
+		if (!strncmp(line, name, length) && line[length] == ' ')
+			return atoll(line + length);
+	return -1;
+}
+
+/* Linux 5.10 itemises neither of the next two, so they are what the other items leave. */
+static inline __s64 cgroup_kernel_bytes(void)
+{
+	if (cgroup_stat("kernel") >= 0)
+		return cgroup_stat("kernel");
+	return read_number(CGROUP "/memory.current") - cgroup_stat("anon") - cgroup_stat("file");
+}
+
+static inline __s64 cgroup_vmalloc_bytes(void)
+{
+	if (cgroup_stat("vmalloc") >= 0)
+		return cgroup_stat("vmalloc");
+	return cgroup_kernel_bytes() - cgroup_stat("slab");
+}
+
+#endif
