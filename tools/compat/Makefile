@@ -3,7 +3,7 @@
 include ../config.mk
 
 arches := $(ARCH)
-translation := call.o context.o explain.o record.o report.o settings.o syscalls.o v28.o
+translation := call.o context.o explain.o pmu.o record.o report.o settings.o syscalls.o v28.o
 vpath explain.c ../lib
 
 libraries := libperfmon-compat.so

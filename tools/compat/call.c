@@ -8,22 +8,56 @@
 #include "call.h"
 #include "report.h"
 
-/* Most calls fit in the room, which a signal handler's stack can spare. */
-#define ROOM_SIZE	1024
-#define ARENA_SIZE	(256 * 1024)
+/* Enough for most calls, and little enough for a signal handler's stack */
+#define STACK_SCRATCH_SIZE	1024
+#define MAPPED_SCRATCH_SIZE	(256 * 1024)
+
+size_t call_elements(struct call *call, size_t count)
+{
+	if (!call->elements || count < call->elements)
+		call->elements = count;
+	return call->elements;
+}
+
+static long serve_and_flush(struct call *call, serve_fn serve, int number,
+			    const unsigned long args[])
+{
+	long result = serve(call, number, args);
+
+	if (caller_flush(call) && result >= 0)
+		result = call_refuse(call, EFAULT, "the argument cannot be written");
+	return result;
+}
+
+/*
+ * The module applies a vector whole or not at all. The original stopped at the first
+ * bad element and kept those before it, so serve the call again with only those.
+ */
+static long serve_up_to_bad_element(struct call *call, serve_fn serve, int number,
+				    const unsigned long args[])
+{
+	while (call->error.index && call->error.index < call->elements) {
+		call->elements = call->error.index;
+		call->scratch_used = 0;
+		/* A failure replaces the first one, as it concerns an earlier element. */
+		if (serve_and_flush(call, serve, number, args) >= 0)
+			break;
+	}
+	return call->failure;
+}
 
 long call_run(struct caller *caller, serve_fn serve, int number, const unsigned long args[])
 {
-	uint64_t room[ROOM_SIZE / sizeof(uint64_t)];
-	struct call call = { .caller = caller, .room = (char *)room };
-	long result = serve(&call, number, args);
+	uint64_t scratch[STACK_SCRATCH_SIZE / sizeof(uint64_t)];
+	struct call call = { .caller = caller, .stack_scratch = (char *)scratch };
+	long result = serve_and_flush(&call, serve, number, args);
 
-	if (caller_flush(&call) && result >= 0)
-		result = call_refuse(&call, EFAULT, "the argument cannot be written");
-	if (result < 0)
+	if (result < 0) {
+		result = serve_up_to_bad_element(&call, serve, number, args);
 		report_refusal(&call);
-	if (call.arena)
-		munmap(call.arena, ARENA_SIZE);
+	}
+	if (call.mapped_scratch)
+		munmap(call.mapped_scratch, MAPPED_SCRATCH_SIZE);
 	return result;
 }
 
@@ -35,7 +69,7 @@ int call_refuse(struct call *call, int error, const char *rule)
 	return call->failure;
 }
 
-/* Refuse in the module's words what cannot be put in its structures. */
+/* For an element that cannot even be translated: refuse it as the module would. */
 int call_refuse_element(struct call *call, unsigned long command, struct perfmon_error error)
 {
 	call_refuse(call, EINVAL, NULL);
@@ -50,28 +84,28 @@ void *call_alloc(struct call *call, size_t count, size_t size)
 	size_t bytes = (count * size + 7) & ~7UL;
 	char *memory;
 
-	if (!call->arena && call->used + bytes > ROOM_SIZE) {
-		memory = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
+	if (!call->mapped_scratch && call->scratch_used + bytes > STACK_SCRATCH_SIZE) {
+		memory = mmap(NULL, MAPPED_SCRATCH_SIZE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		if (memory == MAP_FAILED) {
 			call_refuse(call, ENOMEM, "there is no memory to translate the vector in");
 			return NULL;
 		}
-		call->arena = memory;
-		call->used = 0;
+		call->mapped_scratch = memory;
+		call->scratch_used = 0;
 	}
-	if (call->used + bytes > ARENA_SIZE) {
+	if (call->scratch_used + bytes > MAPPED_SCRATCH_SIZE) {
 		call_refuse(call, E2BIG, "the vector is too long to translate");
 		return NULL;
 	}
-	memory = (call->arena ?: call->room) + call->used;
-	call->used += bytes;
+	memory = (call->mapped_scratch ?: call->stack_scratch) + call->scratch_used;
+	call->scratch_used += bytes;
 	return memset(memory, 0, bytes);
 }
 
 void *call_memory(struct call *call, unsigned long address, size_t size, bool writable)
 {
-	void *memory = size ? caller_memory(call, address, size, writable) : call->room;
+	void *memory = size ? caller_memory(call, address, size, writable) : call->stack_scratch;
 
 	if (!memory)
 		call_refuse(call, EFAULT, writable ? "the argument cannot be read and written" :
@@ -84,7 +118,7 @@ static int refuse_descriptor(struct call *call)
 	return call_refuse(call, EBADF, "the descriptor is not that of a context");
 }
 
-/* Whether it is a context shows at the first command, which saves a system call. */
+/* This does not check that it is a context: the first ioctl will, at no extra cost. */
 int call_use(struct call *call, int their_fd)
 {
 	call->their_fd = their_fd;
@@ -134,7 +168,7 @@ int call_issue(struct call *call, unsigned long command, void *args, size_t coun
 {
 	struct perfmon_status status;
 
-	/* An empty vector does nothing, provided that there is a context to do it to. */
+	/* The module refuses an empty vector. The original only checked the descriptor. */
 	if (args && !count)
 		return context_status(call->fd, &status) ? 0 : refuse_descriptor(call);
 	return issue(call, command, args, count, 0);

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One call of an old interface, on its way to /dev/perfmon. The shim serves it
- * inside the program, perhaps in a signal handler, so nothing here takes a lock
- * or calls malloc(). The supervisor serves it from outside.
+ * Translating one call of an old interface into ioctls on /dev/perfmon.
+ *
+ * This code runs in two places. The shim (shim.c) runs it inside the program,
+ * perhaps in a signal handler, so nothing here takes a lock or calls malloc().
+ * The supervisor (trap.c) runs it in the launcher, on behalf of a static program.
  *
  * A function that can fail returns a negative errno, or NULL, and leaves the
  * reason in the call.
@@ -18,22 +20,26 @@
 #include "abi.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define STRINGIFY(token)	#token
+#define TEXT_OF(macro)		STRINGIFY(macro)
 #define CALL_ARGS		6
 
 struct call {
 	const char *name;	/* as the program knows it */
 	struct caller *caller;	/* the supervisor's; NULL in the shim */
-	int their_fd;		/* the context, as the program knows it */
-	int fd;			/* and as this process does */
+	int their_fd;		/* the program's descriptor for the context */
+	int fd;			/* ours; in the shim they are the same */
+	size_t elements;	/* of its vector that are being served; 0 if it has none */
 
 	int failure;		/* a negative errno */
-	const char *rule;	/* why, unless error says so */
+	const char *rule;	/* the reason in words, or NULL if the next two give it */
 	unsigned long command;
 	struct perfmon_error error;
 
-	size_t used;		/* of the arena if there is one, else of room */
-	char *arena;
-	char *room;
+	/* call_alloc() takes from the stack until that runs out, then from a mapping. */
+	char *stack_scratch;
+	char *mapped_scratch;
+	size_t scratch_used;
 };
 
 /* Serves one interface. Returns what its system call would. */
@@ -46,6 +52,8 @@ long v3_serve(struct call *call, int number, const unsigned long args[]);
 /* Serve a call, explain a refusal, and clean up. */
 long call_run(struct caller *caller, serve_fn serve, int number, const unsigned long args[]);
 
+/* How many elements to serve, of a vector that has this many */
+size_t call_elements(struct call *call, size_t count);
 void *call_alloc(struct call *call, size_t count, size_t size);
 void *call_memory(struct call *call, unsigned long address, size_t size, bool writable);
 int call_use(struct call *call, int their_fd);
@@ -60,16 +68,17 @@ bool context_status(int fd, struct perfmon_status *status);
 
 /* What shim.c and trap.c each supply */
 
-/* NULL if it is out of reach. What is written arrives by caller_flush(). */
+/* The program's memory, or NULL if it would fault. caller_flush() writes changes back. */
 void *caller_memory(struct call *call, unsigned long address, size_t size, bool writable);
 int caller_flush(struct call *call);
-/* Our descriptor for one of the program's, and the program's for one of ours */
+/* Returns our descriptor for one of the program's. */
 int caller_borrow(struct call *call, int their_fd);
+/* Hands one of our descriptors to the program, and returns its number there. */
 int caller_give(struct call *call, int fd);
 pid_t caller_thread(const struct call *call);
-/* Tells apart the descriptor tables that this process serves */
+/* Whose descriptors they are: the supervisor serves many processes. */
 pid_t caller_table(const struct call *call);
-/* close(), past the shim */
+/* The C library's close(), not the shim's wrapper */
 int plain_close(int fd);
 
 #endif

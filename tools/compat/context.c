@@ -88,9 +88,9 @@ int context_read(struct call *call, struct perfmon_reading *readings, size_t cou
 }
 
 /*
- * Today the owner is always a process, and signals for any other thread's id
- * are dropped. A main thread's id is also its process's: it is taken for the
- * thread if that is the one being monitored.
+ * Old programs pass a thread's id to F_SETOWN. Today's kernels take it for a process
+ * id and drop the signals, so use F_SETOWN_EX instead. A main thread's id is also its
+ * process's: it means the thread only if the context is loaded on that thread.
  */
 bool context_set_owner(int fd, pid_t owner, int *result)
 {

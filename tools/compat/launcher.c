@@ -117,13 +117,16 @@ int main(int argc, char *argv[])
 	check_module(argv[0]);
 
 	program = program_inspect(argv[0]);
-	/* The supervisor can also stand in for a 32-bit shim that is not installed. */
-	if (!program_preload(program)) {
-		if (!program.is_foreign && !program.is_static)
-			errx(EXIT_LAUNCHER, "cannot find libperfmon-compat.so");
+	if (program.is_static) {
+		/* No preload: the shim would load in, and be counted to, the children it monitors. */
+		supervise = true;
+	} else if (!program_preload(program)) {
+		if (!program.is_foreign)
+			errx(EXIT_LAUNCHER, "cannot find " SHIM_NAME);
+		/* The supervisor can stand in for a 32-bit shim that is not installed. */
 		supervise = true;
 	}
-	if (!supervise && !program.is_static)
+	if (!supervise)
 		program_exec(argv);
 
 	if (settings.abi != ABI_V28)

@@ -13,8 +13,7 @@
 #include <unistd.h>
 
 #include "program.h"
-
-#define SHIM	"libperfmon-compat.so"
+#include "settings.h"
 
 static int open_executable(const char *path)
 {
@@ -99,7 +98,7 @@ static bool preload_from(const char *directory, const char *relative)
 {
 	char path[2 * PATH_MAX], shim[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/%s/" SHIM, directory, relative);
+	snprintf(path, sizeof(path), "%s/%s/" SHIM_NAME, directory, relative);
 	if (!realpath(path, shim))
 		return false;
 	add_preload(shim);
@@ -116,9 +115,9 @@ bool program_preload(struct program program)
 		return true;
 
 	/* By its bare name the loader picks the right class for each descendant too. */
-	if (!access(program.is_foreign ? "/usr/lib/i386-linux-gnu/" SHIM :
-					 "/usr/lib/" MULTIARCH "/" SHIM, R_OK)) {
-		add_preload(SHIM);
+	if (!access(program.is_foreign ? "/usr/lib/i386-linux-gnu/" SHIM_NAME :
+					 "/usr/lib/" MULTIARCH "/" SHIM_NAME, R_OK)) {
+		add_preload(SHIM_NAME);
 		return true;
 	}
 	return !program.is_foreign && preload_from(LIBDIR, ".");

@@ -94,7 +94,7 @@ struct record *record_find(pid_t table, int fd)
 
 void record_remove(struct record *record)
 {
-	/* Or a search could match the old number while the slot is being filled again */
+	/* Otherwise record_find() could match the old number while the slot is being reused. */
 	record->fd = -1;
 	record->state = RECORD_FREE;
 }
@@ -103,7 +103,8 @@ void record_note(const struct call *call, unsigned int history)
 {
 	struct record *record;
 
-	if (settings.verbosity != VERBOSITY_EXPLAIN)
+	/* A refused call is reported as such, even if some of its elements were applied. */
+	if (settings.verbosity != VERBOSITY_EXPLAIN || call->failure)
 		return;
 	record = record_find(caller_table(call), call->their_fd);
 	if (record)

@@ -79,11 +79,11 @@ void report_context(const struct record *record, const struct perfmon_status *st
 	struct digits digits;
 	const char *fd = digits_of(&digits, record->fd, 10);
 
-	/* A context with no set-up is how libpfm asks which registers there are. */
+	/* Programs create a context, and write nothing, just to ask which registers there are. */
 	if (settings.verbosity != VERBOSITY_EXPLAIN || !(record->history & HISTORY_WRITTEN))
 		return;
 
-	/* An Itanium program starts itself with an instruction, which only the time shows. */
+	/* An Itanium program can start itself with no call; only active_ns shows that. */
 	if (!(record->history & HISTORY_STARTED) && !status->active_ns)
 		say(subject, fd, " was never started, so it counted nothing");
 	else if (!(record->history & HISTORY_READ) && !status->samples && !status->notifications)

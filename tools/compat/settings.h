@@ -11,6 +11,7 @@
 #define ENV_QUIET	"PERFMON_COMPAT_QUIET"
 #define ENV_MODEL	"PERFMON_COMPAT_MODEL"
 #define ENV_FORCE_PMU	"LIBPFM_FORCE_PMU"
+#define SHIM_NAME	"libperfmon-compat.so"
 #define SYSFS		"/sys/kernel/perfmon/"
 
 enum abi { ABI_V28, ABI_V20, ABI_V3 };

@@ -9,11 +9,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "context.h"
@@ -22,12 +25,13 @@
 #include "settings.h"
 #include "v20.h"
 
-#define STRINGIFY(token)	#token
-#define TEXT_OF(macro)		STRINGIFY(macro)
-#define OWN_TABLE		0
+#define OWN_TABLE	0
+/* FUTEX_WAKE_OP wakes the waiters on a word that holds this; futex users must allow for that. */
+#define UNLIKELY_WORD	0x7a5
 
 static struct {
 	long (*syscall)(long number, ...);
+	long (*ptrace)(enum __ptrace_request request, ...);
 	int (*close)(int fd);
 	int (*fcntl)(int fd, int command, ...);
 	int (*fcntl64)(int fd, int command, ...);
@@ -37,6 +41,8 @@ static struct {
 
 /* The process that the records describe. The child of a vfork() shares them. */
 static pid_t owner;
+/* Whether this program has initialised libpfm or made a call; its children inherit that. */
+static atomic_bool uses_perfmon;
 
 /* Another library's constructor may get here before ours has run. */
 #define LIBC(name) ({					\
@@ -45,15 +51,37 @@ static pid_t owner;
 	libc.name;					\
 })
 
+/*
+ * Have the kernel touch a word, so that a bad address gives EFAULT and not SIGSEGV.
+ * One futex operation compares the word, and another atomically adds 0 to it. Unlike
+ * MADV_POPULATE_READ and _WRITE, they are there before Linux 5.14.
+ */
+static bool can_access(unsigned long address, bool writable)
+{
+	unsigned long word = address & -sizeof(uint32_t);
+	uint32_t no_waiters = 0;
+	long result;
+
+	if (writable)
+		result = LIBC(syscall)(SYS_futex, &no_waiters, FUTEX_WAKE_OP_PRIVATE, 0, 0UL, word,
+				       FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, UNLIKELY_WORD));
+	else
+		result = LIBC(syscall)(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0UL,
+				       &no_waiters, 0);
+	return result >= 0 || errno != EFAULT;
+}
+
 void *caller_memory(struct call *call __attribute__((unused)), unsigned long address, size_t size,
 		    bool writable)
 {
-	unsigned long offset = address & (getpagesize() - 1);
+	unsigned long page_mask = getpagesize() - 1;
 
-	/* This faults the pages in, or fails where touching them would raise a signal. */
-	if (madvise((void *)(address - offset), offset + size,
-		    writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ))
+	if (address + size < address)
 		return NULL;
+	for (unsigned long at = address; at < address + size; at = (at | page_mask) + 1) {
+		if (!can_access(at, writable))
+			return NULL;
+	}
 	return (void *)address;
 }
 
@@ -93,6 +121,7 @@ static long serve(serve_fn interface, int number, const unsigned long args[])
 	int saved_errno = errno;
 	long result = call_run(NULL, interface, number, args);
 
+	uses_perfmon = true;
 	errno = result < 0 ? -result : saved_errno;
 	return result < 0 ? -1 : result;
 }
@@ -102,6 +131,54 @@ int perfmonctl(int fd, int command, void *arg, int count)
 	const unsigned long args[] = { fd, command, (unsigned long)arg, count };
 
 	return serve(v20_serve, command, args);
+}
+
+static void remove_from_preload(void)
+{
+	char *list = getenv("LD_PRELOAD"), *entry = list;
+
+	if (!list || !caller_memory(NULL, (uintptr_t)list, strlen(list) + 1, true))
+		return;
+	while (*entry) {
+		char *end = entry + strcspn(entry, ": "), *next = end + !!*end;
+		char *slash = memrchr(entry, '/', end - entry), *name = slash ? slash + 1 : entry;
+
+		if (end - name == strlen(SHIM_NAME) && !memcmp(name, SHIM_NAME, end - name))
+			memmove(entry, next, strlen(next) + 1);
+		else
+			entry = next;
+	}
+}
+
+/*
+ * A monitor's child asks to be traced, then execs the program to be measured, and is
+ * counted from there. Loading the shim into that program would add to its counts.
+ *
+ * The string is edited in place, so it does not matter which exec function or copy of
+ * environ the child uses. After vfork() that changes the monitor's too, which has the
+ * shim already.
+ */
+static void before_ptrace(long request)
+{
+	if (request == PTRACE_TRACEME && uses_perfmon)
+		remove_from_preload();
+}
+
+/* Like the C library's, it takes three more arguments however many were passed. */
+__attribute__((no_sanitize_address)) long ptrace(enum __ptrace_request request, ...)
+{
+	void *address, *data;
+	va_list list;
+	pid_t pid;
+
+	va_start(list, request);
+	pid = va_arg(list, pid_t);
+	address = va_arg(list, void *);
+	data = va_arg(list, void *);
+	va_end(list);
+
+	before_ptrace(request);
+	return LIBC(ptrace)(request, pid, address, data);
 }
 
 /* Like the C library's, it takes six arguments however many were passed. */
@@ -121,6 +198,8 @@ __attribute__((no_sanitize_address)) long syscall(long number, ...)
 	if ((unsigned int)number - PERFMON_SYSCALL_BASE < V28_NR_CALLS)
 		return serve(settings.abi == ABI_V3 ? v3_serve : v28_serve,
 			     (int)number - PERFMON_SYSCALL_BASE, args);
+	if ((int)number == SYS_ptrace)
+		before_ptrace((int)args[0]);
 	return LIBC(syscall)(number, args[0], args[1], args[2], args[3], args[4], args[5]);
 }
 
@@ -181,8 +260,10 @@ int fcntl64(int fd, int command, ...)
 static const char *stand_in_for(const char *path)
 {
 	/* Even with no module: libpfm would settle for a base of 0, which is read(). */
-	if (!strcmp(path, SYSFS "syscall"))
+	if (!strcmp(path, SYSFS "syscall")) {
+		uses_perfmon = true;
 		return TEXT_OF(PERFMON_SYSCALL_BASE) "\n";
+	}
 	if (settings.abi == ABI_V3 && !strcmp(path, SYSFS "version"))
 		return "3.0\n";
 	if (settings.abi == ABI_V20 && !strcmp(path, "/proc/perfmon"))
@@ -220,7 +301,8 @@ static void forked(void)
 
 __attribute__((constructor)) static void shim_start(void)
 {
-	/* dlsym() is not for signal handlers, so look these up now. */
+	/* dlsym() is not for signal handlers or the child of a vfork(), so look these up now. */
+	(void)LIBC(ptrace);
 	(void)LIBC(syscall);
 	(void)LIBC(close);
 	(void)LIBC(fcntl);

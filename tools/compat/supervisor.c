@@ -95,7 +95,7 @@ static void serve_orphans(int listener, const sigset_t *mask)
 	poll(&event, 1, 0);
 	if (event.revents & POLLHUP || fork())
 		return;
-	/* Hold open no pipe whose reader waits for the end, but for errors. */
+	/* A pipe's reader may be waiting for end of file. Standard error stays, for --explain. */
 	close(STDIN_FILENO);
 	close(STDOUT_FILENO);
 	setsid();
@@ -125,7 +125,7 @@ void supervisor_run(char *argv[])
 {
 	struct pollfd events[2] = { { .events = POLLIN }, { .events = POLLIN } };
 	struct pollfd *signals = &events[0], *listener = &events[1];
-	/* Were it ignored, the exit status would be thrown away. */
+	/* If SIGCHLD were ignored, the kernel would discard the child's exit status. */
 	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
 	pid_t launcher = getpid(), child;
 	int channel[2], status = 0;
@@ -134,7 +134,7 @@ void supervisor_run(char *argv[])
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &mask);
 	signals->fd = signalfd(-1, &all, SFD_CLOEXEC);
-	/* Yama lets only an ancestor into a process, so stay one to them all. */
+	/* Yama lets only ancestors ptrace a process, so adopt the program's orphans. */
 	if (signals->fd < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel))
 		err(EXIT_LAUNCHER, "cannot supervise %s", argv[0]);

@@ -3,11 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "pmu.h"
 #include "record.h"
 #include "settings.h"
 #include "syscalls.h"
 
-/* These have kept their old values. */
+/* These have the same values in the old interfaces and in ours. */
 #define SET_FLAGS	(PERFMON_SET_SWITCH_OVERFLOW | PERFMON_SET_SWITCH_TIME)
 
 int vector_fetch(struct call *call, struct vector *vector, unsigned long address, size_t count,
@@ -17,8 +18,8 @@ int vector_fetch(struct call *call, struct vector *vector, unsigned long address
 
 	if (count > limit / stride)
 		return call_refuse(call, E2BIG, "the vector is longer than " SYSFS "arg_mem_max");
-	vector->first = call_memory(call, address, count * stride, writable);
-	vector->count = count;
+	vector->count = call_elements(call, count);
+	vector->first = call_memory(call, address, vector->count * stride, writable);
 	vector->stride = stride;
 	return vector->first ? 0 : call->failure;
 }
@@ -81,10 +82,14 @@ int sys_available(struct call *call, struct old_available *available)
 {
 	struct perfmon_features features;
 	int err = context_features(call, &features);
+	uint64_t taken;
 
 	if (err)
 		return err;
-	*available = (struct old_available){ .pmcs = { features.pmcs }, .pmds = { features.pmds } };
+	taken = pmu_watchdog_registers(&features);
+	*available = (struct old_available){
+		.pmcs = { features.pmcs & ~taken }, .pmds = { features.pmds & ~taken },
+	};
 	if (features.flags & PERFMON_FEATURE_DEBUG_REGS)
 		available->pmcs[V28_FIRST_IBR / 64] = (1ULL << 2 * V28_DEBUG_REGS) - 1;
 	return 0;
@@ -106,12 +111,15 @@ static struct perfmon_error unknown_flags(uint32_t flags)
 	};
 }
 
-/* The elements of a vector of PMCs that one of the module's commands takes */
+/*
+ * v2.8 numbers Itanium's debug registers as PMCs, and the module has commands of
+ * their own for them. A part is the elements of a vector that go to one command.
+ */
 struct part {
 	unsigned long command;
 	unsigned int first, last;
 	struct perfmon_pmc *pmcs;
-	uint16_t *origin;
+	uint16_t *origin;	/* each one's index in the program's vector */
 	size_t count;
 };
 
@@ -167,7 +175,7 @@ int sys_write_pmcs(struct call *call, const struct vector *vector)
 		err = add_to_part(call, part, vector, i);
 	}
 
-	/* A vector that takes several commands is still applied whole or not at all. */
+	/* Check every part first, so that no element after a bad one is applied. */
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && !err; i++) {
 		if (parts[i].count < vector->count)
 			err = write_part(call, &parts[i], false);
@@ -257,7 +265,7 @@ int sys_read_pmds(struct call *call, const struct vector *vector, deliver_fn del
 	return err;
 }
 
-/* No number stands for "self" here: under the supervisor, that would be the launcher. */
+/* The module takes 0 and -1 for the caller, which v2.8 did not; they must not reach it. */
 int sys_load(struct call *call, int target, uint16_t set)
 {
 	struct perfmon_status status = {};
@@ -270,14 +278,13 @@ int sys_load(struct call *call, int target, uint16_t set)
 			return call_refuse(call, EINVAL, "the target must be a CPU's number");
 	} else if (target <= 0) {
 		return call_refuse(call, ESRCH, "the target must be a thread's id");
-	} else if (status.flags & PERFMON_CTX_BLOCK && target == caller_thread(call)) {
-		return call_refuse_element(call, PERFMON_IOC_LOAD, (struct perfmon_error){
-			.reason = PERFMON_E_BLOCK_SELF,
-			.index = PERFMON_NO_INDEX,
-			.reg = PERFMON_NO_REG,
-		});
 	}
-	return context_load(call, target, set);
+
+	err = context_load(call, target, set);
+	/* Programs take EBUSY to mean that someone else has the whole PMU. */
+	if (err && call->error.reason == PERFMON_E_THREAD_BUSY)
+		err = call->failure = -EEXIST;
+	return err;
 }
 
 int sys_change_sets(struct call *call, unsigned long command, const struct vector *vector)
@@ -299,7 +306,18 @@ int sys_change_sets(struct call *call, unsigned long command, const struct vecto
 		sets[i].flags = old->flags;
 		sets[i].timeout_ns = old->flags & PERFMON_SET_SWITCH_TIME ? old->timeout : 0;
 	}
-	return call_issue(call, command, sets, vector->count);
+	if (command == PERFMON_IOC_DELETE_SETS || !vector->count)
+		return call_issue(call, command, sets, vector->count);
+
+	/* One at a time: a vector could name a set twice, which the module refuses. */
+	for (size_t i = 0; i < vector->count; i++) {
+		if (!call_issue(call, command, &sets[i], 1))
+			continue;
+		if (call->error.index != PERFMON_NO_INDEX)
+			call->error.index = i;
+		return call->failure;
+	}
+	return 0;
 }
 
 int sys_set_info(struct call *call, const struct vector *vector, bool with_flags)

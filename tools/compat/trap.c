@@ -47,13 +47,21 @@ struct caller {
 	struct seccomp_notif request;
 	pid_t process;
 	int borrowed;
-	/* No call writes to more than one argument. */
+	/* Our copy of the argument that the call writes to, and its place. There is at most one. */
 	struct iovec ours, theirs;
 };
 
 #define LOAD(member)		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
 #define IF(test, value, yes, no) BPF_JUMP(BPF_JMP | BPF_##test | BPF_K, value, yes, no)
 #define RETURN(action)		BPF_STMT(BPF_RET | BPF_K, action)
+
+/* SPEC_ALLOW: mitigations that a filter turns on would slow down what is being measured. */
+static int set_filter(const struct sock_fprog *filter, unsigned long flags)
+{
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+		       SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW | flags,
+		       filter);
+}
 
 int trap_install(void)
 {
@@ -66,6 +74,7 @@ int trap_install(void)
 		RETURN(SECCOMP_RET_USER_NOTIF),
 	};
 	struct sock_fprog filter = { .len = 4, .filter = code };
+	int listener;
 
 	for (size_t i = 0; i < ARRAY_SIZE(numberings); i++) {
 		const struct numbering *calls = &numberings[i];
@@ -91,15 +100,14 @@ int trap_install(void)
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 		return -1;
 	/*
-	 * A signal must not make the program repeat a call that has been carried out.
-	 * Nor may the filter slow down what is being measured, by turning mitigations on.
+	 * WAIT_KILLABLE_RECV keeps a signal from making the program repeat a call that has
+	 * been carried out. Linux has it from 5.19, and refuses it with EINVAL before.
 	 */
-	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-		       SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
-		       SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter);
+	listener = set_filter(&filter, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+	return listener < 0 && errno == EINVAL ? set_filter(&filter, 0) : listener;
 }
 
-/* If not, the thread has died, and its id may be another's by now. */
+/* False if the thread has left the call. It may have died, and its id be another's by now. */
 static bool is_waiting(const struct caller *caller)
 {
 	return !ioctl(caller->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &caller->request.id);
@@ -262,7 +270,7 @@ void trap_answer(int listener)
 		response.error = result;
 	else
 		response.val = result;
-	/* First, or the program's close() might not be the last. */
+	/* Before answering, or our copy could keep a context alive past the program's close(). */
 	close(caller.borrowed);
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

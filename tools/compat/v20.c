@@ -11,6 +11,7 @@
 #include "report.h"
 #include "v20.h"
 
+/* A number too large for the module becomes one that no model has. */
 static uint16_t narrow(uint32_t num)
 {
 	return num < PERFMON_NO_REG ? num : PERFMON_NO_REG - 1;
@@ -37,7 +38,7 @@ static int map_buffer(struct call *call, struct record *record, size_t size)
 
 	if (buffer == MAP_FAILED)
 		return call_refuse(call, errno, "the buffer cannot be mapped");
-	/* Whichever context had its buffer here, the program has unmapped it. */
+	/* If another record has this address, the program has unmapped that buffer. */
 	for (struct record *other = NULL; (other = record_next(other));) {
 		void *same = buffer;
 
@@ -121,10 +122,13 @@ static int describe_pmc(struct call *call, uint32_t num, size_t index,
 	return call->failure;
 }
 
-/* What a vector of PMCs says about counters: one element for each PMD concerned */
+/*
+ * v2.0 gives a counter's overflow actions (notify, sample, reset) with its PMC, and
+ * the module takes them with the PMD. These are the PMD writes that a vector implies.
+ */
 struct actions {
 	struct perfmon_pmd *pmds;
-	uint8_t origin[PERFMON_MAX_REGS];	/* the index in that vector */
+	uint8_t origin[PERFMON_MAX_REGS];	/* each one's index in the vector of PMCs */
 	size_t count;
 };
 
@@ -198,7 +202,7 @@ static int check_actions(struct call *call, struct actions *actions, const struc
 	return err;
 }
 
-/* Two of the module's writes, of which the second is known to succeed */
+/* The actions are checked first, so that their write cannot fail after the PMCs'. */
 static int write_pmcs(struct call *call, void *arg, size_t count)
 {
 	struct perfmon_pmc *pmcs = call_alloc(call, count, sizeof(*pmcs));
@@ -237,7 +241,7 @@ static int write_pmds(struct call *call, void *arg, size_t count)
 			.long_reset = regs[i].long_reset,
 			.short_reset = regs[i].short_reset,
 			.random_mask = regs[i].random_mask,
-			/* Here every seed is repeatable, 0 included. */
+			/* The module takes 0 for "unpredictable"; v2.0 repeated with any seed. */
 			.random_seed = (uint32_t)regs[i].random_seed ?: 1,
 		};
 	}
@@ -405,6 +409,7 @@ long v20_serve(struct call *call, int number, const unsigned long args[])
 		arg = fetch_argument(call, command, args[2], count);
 		if (!arg)
 			return call->failure;
+		count = call_elements(call, count);
 	}
 
 	if (!command->no_context)

@@ -33,4 +33,15 @@ static inline struct x86_cpu x86_cpu_detect(void)
 	return cpu;
 }
 
+/* How many core counters an AMD CPU has; 0 on any other */
+static inline unsigned int x86_cpu_amd_counters(void)
+{
+	const unsigned int core_counter_extensions = 1U << 23;
+	unsigned int eax, ebx, ecx, edx;
+
+	if (x86_cpu_detect().vendor != X86_AMD || !__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx))
+		return 0;
+	return ecx & core_counter_extensions ? 6 : 4;
+}
+
 #endif

@@ -25,23 +25,23 @@ TEST(debug_registers_are_available)
 	EXPECT_EQ(0xfff0, info.available.pmcs[0] & 0xfff0);
 }
 
-TEST(a_mixed_vector_is_applied_whole)
+TEST(a_mixed_vector_is_applied_up_to_its_bad_element)
 {
 	struct v28_pmc pmcs[] = {
 		{ { V28_FIRST_DBR + 7 } },
-		{ { COUNTER, .value = CPU_OP_CYCLES } },
 		{ { V28_FIRST_IBR, .set = 1 } },
+		{ { COUNTER, .value = CPU_OP_CYCLES } },
+		{ { V28_FIRST_DBR + 8 } },
 	};
 	int fd = create();
 
-	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 3));
-	pmcs[2].reg = (struct old_reg){ V28_FIRST_DBR + 8 };
-	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 3));
+	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 4));
 	EXPECT_FALSE(counter_is_in_use(fd));
 
-	pmcs[2].reg.num = V28_FIRST_IBR;
-	EXPECT_EQ(0, pfm(V28_WRITE_PMCS, fd, pmcs, 3));
+	pmcs[1].reg.set = 0;
+	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 4));
 	EXPECT_TRUE(counter_is_in_use(fd));
+	EXPECT_EQ(0, pfm(V28_WRITE_PMCS, fd, pmcs, 3));
 }
 
 TEST(only_a_counting_pmc_may_notify)

@@ -2,17 +2,22 @@
 /*
  * What the scripts run, to measure it or to watch the launcher at work.
  *
- *	legacy-subject burn MILLISECONDS
- *	legacy-subject STEP...
+ *	legacy-subject burn MILLISECONDS	use that much CPU time
+ *	legacy-subject starve MILLISECONDS	the same, while perf holds every counter
+ *	legacy-subject STEP... [trace COMMAND [ARG]...]
  *
  * The steps act on one v2.8 context of the generic model. The first failure is printed.
  */
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <linux/perfmon.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "abi.h"
@@ -54,13 +59,45 @@ static long step(const char *name)
 	return -1;
 }
 
+/* Pinned events of a CPU come before any thread's. */
+static void take_every_counter(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .pinned = 1 };
+	int cpu = sched_getcpu();
+	cpu_set_t here = {};
+
+	CPU_SET(cpu, &here);
+	sched_setaffinity(0, sizeof(here), &here);
+	for (int i = 0; i < 16; i++)
+		syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
+}
+
+/* Start a command as pfmon does, and return its exit status. */
+static int trace(char *command[])
+{
+	pid_t child = vfork();
+	int status;
+
+	if (!child) {
+		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		_exit(execvp(command[0], command));
+	}
+	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status))
+		ptrace(PTRACE_DETACH, child, NULL, NULL);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
 int main(int argc, char *argv[])
 {
-	if (argc == 3 && !strcmp(argv[1], "burn")) {
+	if (argc == 3 && (!strcmp(argv[1], "burn") || !strcmp(argv[1], "starve"))) {
+		if (!strcmp(argv[1], "starve"))
+			take_every_counter();
 		burn(atol(argv[2]));
 		return 0;
 	}
 	while (*++argv) {
+		if (!strcmp(*argv, "trace"))
+			return trace(argv + 1);
 		if (step(*argv) < 0) {
 			printf("%s: %s\n", *argv, strerrorname_np(errno));
 			return 1;

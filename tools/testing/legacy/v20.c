@@ -160,11 +160,14 @@ TEST(the_first_bad_element_is_marked)
 	EXPECT_ERRNO(EINVAL, control(fd, V20_WRITE_IBRS, &ibr, 1));
 	EXPECT_EQ(V20_REG_INVALID, ibr.flags);
 
-	/* Nothing was applied, so neither PMD has come into use. */
-	for (pmds[0].num = 0; pmds[0].num < 2; pmds[0].num++) {
-		EXPECT_ERRNO(EINVAL, control(fd, V20_READ_PMDS, pmds, 1));
-		EXPECT_EQ(V20_REG_INVALID, pmds[0].flags);
-	}
+	/* The elements before the bad ones were applied. */
+	pmds[0].value = 0;
+	pmds[1].num = 1;
+	EXPECT_EQ(0, control(fd, V20_READ_PMDS, pmds, 2));
+	EXPECT_EQ(5, pmds[0].value);
+	pmds[1].num = 3;
+	EXPECT_ERRNO(EINVAL, control(fd, V20_READ_PMDS, pmds, 2));
+	EXPECT_EQ(V20_REG_INVALID, pmds[1].flags);
 }
 
 TEST(the_two_writes_come_in_either_order)

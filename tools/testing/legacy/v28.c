@@ -105,6 +105,7 @@ TEST(vector_limits)
 	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMDS, fd, pmds, INT_MAX));
 	EXPECT_ERRNO(EFAULT, pfm(V28_WRITE_PMDS, fd, edge - 8, 1));
 	EXPECT_ERRNO(EFAULT, pfm(V28_READ_PMDS, fd, pmds, 1));
+	EXPECT_ERRNO(EFAULT, pfm(V28_WRITE_PMDS, fd, -8UL, 1));
 	EXPECT_ERRNO(EFAULT, pfm(V28_LOAD_CONTEXT, fd, NULL));
 	EXPECT_ERRNO(EFAULT, pfm(V28_START, fd, edge));
 	EXPECT_EQ(0, pfm(V28_WRITE_PMCS, fd, NULL, 0));
@@ -130,7 +131,7 @@ TEST(other_descriptors)
 	EXPECT_EQ(getpid(), fcntl(fds[3], F_GETOWN));
 }
 
-TEST(a_bad_element_leaves_nothing_applied)
+TEST(a_vector_is_applied_up_to_its_bad_element)
 {
 	static const struct v28_pmd bad[] = {
 		{ { .num = NO_SUCH_REG } },
@@ -140,18 +141,33 @@ TEST(a_bad_element_leaves_nothing_applied)
 		{ .smpl_pmds = { [4] = 1 } },
 		{ .reset_pmds = { [1] = 1 } },
 	};
-	struct v28_pmc pmcs[] = { { { CONTROL(0), .value = FAULT_CONTROL } }, { { V28_FIRST_IBR } } };
-	int fd = create(0);
+	static const struct v28_pmc bad_pmcs[] = {
+		{ { V28_FIRST_IBR } }, { { CONFIG(0), .flags = OLD_REG_NOTIFY } },
+	};
+	struct v28_pmd later = { { .num = 1 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
-		struct v28_pmd pmds[] = { { { .value = 1 } }, bad[i] };
+		/* Of two bad ones, the shim may find the second before the module sees the first. */
+		struct v28_pmd pmds[] = { { { .value = 7 } }, bad[i], later, bad[3] };
+		struct v28_pmd readings[] = { { { .num = 0 } }, later };
+		int fd = create(0);
 
-		EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMDS, fd, pmds, 2));
+		EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMDS, fd, pmds, 4));
+		EXPECT_ERRNO(EINVAL, pfm(V28_READ_PMDS, fd, readings, 2));
+		EXPECT_EQ(7, readings[0].reg.value);
 	}
-	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 2));
-	pmcs[1].reg = (struct old_reg){ CONFIG(0), .flags = OLD_REG_NOTIFY };
-	EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 2));
-	EXPECT_ERRNO(EINVAL, value(fd, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(bad_pmcs); i++) {
+		struct v28_pmc pmcs[] = {
+			{ { CONTROL(0), .value = FAULT_CONTROL } },
+			bad_pmcs[i],
+			{ { CONTROL(1), .value = FAULT_CONTROL } },
+		};
+		int fd = create(0);
+
+		EXPECT_ERRNO(EINVAL, pfm(V28_WRITE_PMCS, fd, pmcs, 3));
+		EXPECT_EQ(0, value(fd, 0));
+		EXPECT_ERRNO(EINVAL, pfm(V28_READ_PMDS, fd, &later, 1));
+	}
 }
 
 TEST(formats)
@@ -209,10 +225,10 @@ TEST(load_targets)
 	EXPECT_ERRNO(ESRCH, load(fd, 0));
 	EXPECT_ERRNO(ESRCH, load(fd, -1));
 	EXPECT_ERRNO(EINVAL, load(system_wide, -1));
-	EXPECT_ERRNO(EINVAL, load(create(OLD_CTX_BLOCK), gettid()));
 	EXPECT_ERRNO(EINVAL, pfm(V28_LOAD_CONTEXT, fd, &(struct old_load){ gettid(), .set = 1 }));
 	/* Unknown flags were never checked. */
 	EXPECT_EQ(0, load(create(0xffff0000), gettid()));
+	EXPECT_ERRNO(EEXIST, load(fd, gettid()));
 }
 
 TEST(sets)
@@ -225,8 +241,7 @@ TEST(sets)
 	int fd = create(0);
 
 	EXPECT_ERRNO(EINVAL, pfm(V28_CREATE_EVTSETS, fd, sets, 2));
-	EXPECT_ERRNO(EINVAL, pfm(V28_GETINFO_EVTSETS, fd, info, 2));
-	ASSERT_EQ(0, pfm(V28_CREATE_EVTSETS, fd, sets, 1));
+	EXPECT_ERRNO(EINVAL, pfm(V28_GETINFO_EVTSETS, fd, &(struct v28_set_info){ { 6 } }, 1));
 	ASSERT_EQ(0, program(fd, 0, 0) ?: program(fd, 5, 0) ?: load(fd, gettid()));
 	ASSERT_EQ(0, pfm(V28_START, fd, &(struct v28_start){ .set = 5 }));
 	touch(500);
@@ -245,6 +260,8 @@ TEST(sets)
 
 	EXPECT_EQ(0, pfm(V28_DELETE_EVTSETS, fd, sets, 1));
 	EXPECT_ERRNO(EINVAL, value(fd, 5));
+	sets[1] = sets[0];
+	EXPECT_EQ(0, pfm(V28_CREATE_EVTSETS, fd, sets, 2));
 }
 
 static __thread volatile sig_atomic_t own_fd, own_signals;
@@ -262,9 +279,9 @@ static void on_overflow(int signal, siginfo_t *info, void *state)
 		stray_signals++;
 }
 
-static void *sample_self(void *unused)
+static void *sample_self(void *flags)
 {
-	own_fd = create(0);
+	own_fd = create((uintptr_t)flags);
 	if (program(own_fd, 0, 10) || load(own_fd, gettid()) || signal_to(own_fd, gettid()) ||
 	    pfm(V28_START, own_fd, NULL))
 		return NULL;
