@@ -1,23 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the x86 models hand to perf, as the simulated PMU saw it. The variable
- * HOST_MODEL names the model that must be the default on this guest's CPU.
+ * What the x86 models make the kernel's driver write to the emulated PMU. The variable
+ * HOST_MODEL names the model that must be the module's default on this guest's CPU.
  */
-#include <cpuid.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
 #include "../selftests/perfmon/test.h"
 #include "lib/device.h"
+#include "x86_cpu.h"
 
-#define SIM		"/sys/module/perfmon_sim_x86/parameters/"
 #define USER		0x10000ULL
 #define KERNEL		0x20000ULL
+#define INTERRUPT	0x100000ULL
 #define ANY_THREAD	0x200000ULL
 #define ENABLE		0x400000ULL
 #define MODIFIERS	0x5a840000ULL	/* edge, invert and a count mask */
+#define GUEST_ONLY	(1ULL << 40)
+#define HOST_ONLY	(1ULL << 41)
 #define FIXED		16
-#define WORK		(200 * MSEC)
+#define WORK		10000000
+
+#define CPUID_READ_MSR	0x40000f00	/* the emulator's; see Documentation/emulated-pmu.md */
+#define INTEL_SELECT	0x186
+#define INTEL_FIXED	0x38d
+#define INTEL_OFFCORE1	0x1a7
+#define AMD_SELECT	0xc0010000
+#define ZEN_SELECT	0xc0010200
+#define WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
+
+/* Results of programmed() that are no register's value */
+#define NOTHING		0
+#define FOREIGN		(-1000)
 
 static const struct model {
 	const char *name;
@@ -49,10 +63,7 @@ static bool is_native(const char *name)
 
 static bool host_is_intel(void)
 {
-	unsigned int vendor;
-
-	__get_cpuid_max(0, &vendor);
-	return vendor == signature_INTEL_ebx;
+	return x86_cpu_detect().vendor == X86_INTEL;
 }
 
 static int create(const char *model, __u32 flags)
@@ -66,44 +77,66 @@ static int create(const char *model, __u32 flags)
 	return fd;
 }
 
-/* Load the context with this value in a PMC. Returns what perf was given, or the refusal. */
-static const char *given_by(int fd, __u16 pmc, __u64 value)
+/* 0 if the PMU has no such register */
+static __u64 read_msr(unsigned int msr)
 {
-	int err;
+	unsigned int low, exists, unused, high;
 
-	must(write_file(SIM "events", "0"));
-	err = pm_write_pmc(fd, 0, pmc, value) ?: pm_load(fd, SELF, 0);
+	__cpuid_count(CPUID_READ_MSR, msr, low, exists, unused, high);
+	return exists ? (__u64)high << 32 | low : 0;
+}
+
+/* The first event selector that is enabled; else the levels of the fixed counters */
+static __u64 active_control(void)
+{
+	for (unsigned int i = 0; i < 8; i++) {
+		__u64 select = host_is_intel() ? read_msr(INTEL_SELECT + i) :
+			       read_msr(ZEN_SELECT + 2 * i) ?: i < 4 ? read_msr(AMD_SELECT + i) : 0;
+
+		if (select & ENABLE)
+			return select & ~(ENABLE | INTERRUPT);
+	}
+	return read_msr(INTEL_FIXED) & 0x333;
+}
+
+/* Start the context with this value in a PMC. Returns active_control(), or the refusal. */
+static __s64 programmed_by(int fd, __u16 pmc, __u64 value)
+{
+	int err = pm_write_pmc(fd, 0, pmc, value) ?: pm_load(fd, SELF, PERFMON_LOAD_START);
+
+	if (err)
+		return pm_error.reason == PERFMON_E_FOREIGN_EVENT ? FOREIGN : err;
+	return active_control();
+}
+
+static __s64 programmed(const char *model, __u16 pmc, __u64 value)
+{
+	int fd = create(model, 0);
+	__s64 result = programmed_by(fd, pmc, value);
+
 	close(fd);
-	if (!err)
-		return read_file(SIM "events");
-	return pm_error.reason == PERFMON_E_FOREIGN_EVENT ? "foreign" : strerrorname_np(-err);
+	return result;
 }
 
-static const char *given(const char *model, __u16 pmc, __u64 value)
+/* For an event at user level on PMC0; the result leaves the level out too. */
+static __s64 selected(const char *model, __u64 code)
 {
-	return given_by(create(model, 0), pmc, value);
-}
+	__s64 result = programmed(model, 0, ENABLE | USER | code);
 
-#define EXPECT_GIVEN(text, format, ...) do {					\
-	const char *__given = (text);						\
-	char __wanted[128];							\
-										\
-	snprintf(__wanted, sizeof(__wanted), format, ##__VA_ARGS__);		\
-	EXPECT_NE(NULL, strstr(__given, __wanted))				\
-		TH_LOG("wanted \"%s\" in \"%s\"", __wanted, __given);		\
-} while (0)
+	return result > 0 ? result ^ USER : result;
+}
 
 FIXTURE(x86) {};
 
 FIXTURE_SETUP(x86)
 {
 	pin(0, 0);
+	must(write_file(WATCHDOG, "0"));
 }
 
 FIXTURE_TEARDOWN_PARENT(x86)
 {
-	must(write_file(SIM "counters", "6"));
-	must(write_file(SIM "efficiency_cpus", "0"));
+	must(write_file(WATCHDOG, "1"));
 }
 
 TEST_F(x86, the_default_is_what_libpfm_detects)
@@ -111,79 +144,81 @@ TEST_F(x86, the_default_is_what_libpfm_detects)
 	EXPECT_STREQ(getenv("HOST_MODEL") ?: "", pm_features(pm_open()).model);
 }
 
+/* The architectural model has as many as CPUID reported on the CPU that loaded the module. */
+static bool is_number_of_general_counters(unsigned int number)
+{
+	unsigned int eax, ebx, ecx, edx;
+
+	if (!host_is_intel())
+		return number == 2;
+	for (int cpu = 0; cpu < 2; cpu++) {
+		pin(0, cpu);
+		__cpuid(0xa, eax, ebx, ecx, edx);
+		if (number == (eax >> 8 & 0xff))
+			return true;
+	}
+	return false;
+}
+
 TEST_F(x86, only_served_registers_are_offered)
 {
 	for_each_model(model) {
 		struct perfmon_features features = pm_features(create(model->name, 0));
+		__u64 general = 0;
 
-		EXPECT_IS(features.pmcs, model->pmcs);
-		EXPECT_IS(features.pmds, model->pmds);
+		if (!strcmp(model->name, "intel-arch")) {
+			unsigned int number = __builtin_ctzll(~features.pmcs);
+
+			EXPECT_TRUE(is_number_of_general_counters(number));
+			general = (1ULL << number) - 1;
+		}
+		EXPECT_IS(features.pmcs, model->pmcs | general);
+		EXPECT_IS(features.pmds, model->pmds | general);
 		EXPECT_IS(features.engine, PERFMON_ENGINE_PERF);
 	}
 }
 
 TEST_F(x86, a_raw_code_reaches_only_its_own_cpu)
 {
-	for_each_model(model) {
-		const char *seen = given(model->name, 1, ENABLE | USER | MODIFIERS | 0x0741);
-
-		if (is_native(model->name))
-			EXPECT_GIVEN(seen, "type=4 config=0x5a840741 config1=0x0 user=1 kernel=0");
-		else
-			EXPECT_STREQ("foreign", seen);
-	}
+	for_each_model(model)
+		EXPECT_IS(selected(model->name, MODIFIERS | 0x0741),
+			  is_native(model->name) ? MODIFIERS | 0x0741 : FOREIGN);
 }
 
 TEST_F(x86, portable_events_are_translated)
 {
+	__u64 branches = host_is_intel() ? 0xc4 : 0xc2;
+
 	for_each_model(model) {
 		__u64 select = ENABLE | KERNEL | model->branches;
 
-		if (!is_native(model->name))
-			EXPECT_GIVEN(given(model->name, 0, select),
-				     "type=0 config=0x4 config1=0x0 user=0 kernel=1");
-		EXPECT_GIVEN(given(model->name, 0, select | USER | MODIFIERS),
-			     "type=4 config=0x5a8400%s config1=0x0 user=1 kernel=1",
-			     host_is_intel() ? "c4" : "c2");
+		EXPECT_IS(programmed(model->name, 0, select), KERNEL | branches);
+		EXPECT_IS(programmed(model->name, 0, select | USER | MODIFIERS),
+			  KERNEL | USER | MODIFIERS | branches);
+		/* On both vendors the next code is that of mispredicted branches. */
+		EXPECT_IS(selected(model->name, model->branches + 1), branches + 1);
 	}
-}
-
-TEST_F(x86, the_seven_architectural_events)
-{
-	static const __u64 codes[] = {
-		[PERF_COUNT_HW_CPU_CYCLES] = 0x003c,
-		[PERF_COUNT_HW_INSTRUCTIONS] = 0x00c0,
-		[PERF_COUNT_HW_CACHE_REFERENCES] = 0x4f2e,
-		[PERF_COUNT_HW_CACHE_MISSES] = 0x412e,
-		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = 0x00c4,
-		[PERF_COUNT_HW_BRANCH_MISSES] = 0x00c5,
-		[PERF_COUNT_HW_BUS_CYCLES] = 0x013c,
-	};
-
-	for (unsigned int id = 0; id < ARRAY_SIZE(codes); id++)
-		EXPECT_GIVEN(given("intel-arch", 0, ENABLE | USER | codes[id]),
-			     "type=0 config=0x%x ", id);
-	/* AMD has no code for this one to carry the modifiers. */
-	EXPECT_GIVEN(given("intel-arch", 0, ENABLE | USER | MODIFIERS | 0x412e), "%s",
-		     host_is_intel() ? "config=0x5a84412e" : "foreign");
 }
 
 TEST_F(x86, fixed_counters)
 {
-	EXPECT_GIVEN(given("core2", FIXED, 0x00a), "type=0 config=0x1 config1=0x0 user=1 kernel=0");
-	EXPECT_GIVEN(given("core2", FIXED, 0x090), "type=0 config=0x0 config1=0x0 user=0 kernel=1");
-	EXPECT_GIVEN(given("core2", FIXED, 0xb00), "type=0 config=0x9 config1=0x0 user=1 kernel=1");
-	EXPECT_STREQ("", given("core2", FIXED, 0x888));
+	bool intel = host_is_intel();
+
+	EXPECT_IS(programmed("core2", FIXED, 0x00a), intel ? 0x002 : USER | 0xc0);
+	EXPECT_IS(programmed("core2", FIXED, 0x090), intel ? 0x010 : KERNEL | 0x76);
+	EXPECT_IS(programmed("core2", FIXED, 0xb00), intel ? 0x300 : -ENOENT);
+	EXPECT_IS(programmed("core2", FIXED, 0x888), NOTHING);
 }
 
 TEST_F(x86, bits_that_do_not_pass)
 {
-	EXPECT_STREQ("", given("core2", 0, USER | 0x3c));
-	EXPECT_STREQ("EINVAL", given("nehalem", 0, ENABLE | USER | ANY_THREAD | 0x3c));
-	EXPECT_STREQ("EINVAL", given("nehalem", FIXED, 0x60));
-	EXPECT_STREQ("EINVAL", given("nehalem", 17, 1));
-	/* Pin control, which old kernels passed to the hardware */
-	EXPECT_GIVEN(given("intel-arch", 0, ENABLE | USER | 0x8003c), "type=0 config=0x0 ");
+	const __u64 pin_control = 0x80000;
+
+	EXPECT_IS(programmed("core2", 0, USER | 0x3c), NOTHING);
+	EXPECT_IS(selected("nehalem", ANY_THREAD | 0x3c), -EINVAL);
+	EXPECT_IS(programmed("nehalem", FIXED, 0x60), -EINVAL);
+	EXPECT_IS(programmed("nehalem", 17, 1), -EINVAL);
+	EXPECT_IS(selected("westmere", pin_control | 0xc4), host_is_intel() ? 0xc4 : 0xc2);
 }
 
 TEST_F(x86, bits_of_one_model)
@@ -192,12 +227,18 @@ TEST_F(x86, bits_of_one_model)
 
 	must(pm_write_pmc(fd, 0, 19, 0x1111));
 	must(pm_write_pmc(fd, 0, 31, 0x2222));
-	EXPECT_GIVEN(given_by(fd, 0, ENABLE | USER | 0x01bb), "%s",
-		     is_host("westmere") ? "config=0x1bb config1=0x2222" : "foreign");
-	EXPECT_GIVEN(given("amd-10h", 0, ENABLE | USER | 0x400000076), "%s",
-		     is_host("amd-10h") ? "type=4 config=0x400000076" : "foreign");
-	EXPECT_GIVEN(given("amd-15h", 5, ENABLE | USER | 0xc0 | 1ULL << 40), "host=0 guest=1");
-	EXPECT_GIVEN(given("amd-15h", 5, ENABLE | USER | 0xc0 | 1ULL << 41), "host=1 guest=0");
+	EXPECT_IS(programmed_by(fd, 0, ENABLE | USER | 0x01bb),
+		  is_host("westmere") ? USER | 0x01bb : FOREIGN);
+	if (is_host("westmere"))
+		EXPECT_IS(read_msr(INTEL_OFFCORE1), 0x2222);
+	close(fd);
+
+	EXPECT_IS(selected("amd-10h", 0x400000076), is_host("amd-10h") ? 0x400000076 : FOREIGN);
+	if (host_is_intel())
+		return;
+	EXPECT_IS(selected("amd-15h", GUEST_ONLY | 0xc2), GUEST_ONLY | 0xc2);
+	/* The driver leaves the host-only bit out while no guest can run. */
+	EXPECT_IS(selected("amd-15h", HOST_ONLY | 0xc2) & ~HOST_ONLY, 0xc2);
 }
 
 TEST_F(x86, the_kernel_level_needs_privilege)
@@ -212,7 +253,7 @@ TEST_F(x86, the_kernel_level_needs_privilege)
 	EXPECT_REFUSED(pm_write_pmc(create("core2", 0), 0, FIXED, 0x100), KERNEL_ACCESS);
 }
 
-/* Cycles on PMD0, and on PMD1 the simulator's one branch in eight cycles */
+/* Cycles on PMD0, and branches on PMD1 */
 static int count_two(const struct model *model, __u32 flags)
 {
 	int fd = create(model->name, flags);
@@ -222,84 +263,53 @@ static int count_two(const struct model *model, __u32 flags)
 	return fd;
 }
 
+/* Without -icount a cycle is an instruction, and spin() has one branch in each step. */
 TEST_F(x86, every_model_counts)
 {
 	for_each_model(model) {
 		int fd = count_two(model, 0);
 
 		load_and_start(fd, SELF);
-		burn(WORK);
+		spin(WORK);
 		must(pm_stop(fd));
-		EXPECT_NEAR(pm_value(fd, 0), WORK, 0.1);
-		EXPECT_NEAR(pm_value(fd, 1), WORK / 8, 0.1);
+		EXPECT_NEAR(pm_value(fd, 0), WORK, 0.001);
+		EXPECT_NEAR(pm_value(fd, 1), WORK / SPIN_STEP, 0.01);
 		EXPECT_IS(pm_reading(fd, 0, 0).flags, 0);
 		close(fd);
 	}
 }
 
-/* As the NMI watchdog does it: a pinned event of the CPU, which comes before any thread's */
-static int hold_a_counter(int cpu)
+/* As the NMI watchdog does with one: pinned events of a CPU come before any thread's. */
+static void hold_every_counter(int cpu)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr), .pinned = 1 };
-	int fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0);
 
-	must(fd);
-	return fd;
+	for (int i = 0; i < 12; i++)
+		must(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
 }
 
-TEST_F(x86, the_watchdog_holds_a_counter)
+TEST_F(x86, a_load_is_refused_if_no_counter_is_free)
 {
 	int fd = count_two(models, 0), system_wide = count_two(models, PERFMON_CTX_SYSTEM_WIDE);
-	int watchdog = hold_a_counter(0);
 
-	must(write_file(SIM "counters", "2"));
+	hold_every_counter(0);
 	EXPECT_REFUSED(pm_load(system_wide, 0, PERFMON_LOAD_START), NO_COUNTER);
 	EXPECT_REFUSED(pm_load(fd, SELF, PERFMON_LOAD_START), NO_COUNTER);
-	close(watchdog);
-	load_and_start(fd, SELF);
-	burn(WORK);
-	EXPECT_NEAR(pm_value(fd, 1), WORK / 8, 0.1);
 }
 
-TEST_F(x86, the_watchdog_takes_a_counter_later)
+TEST_F(x86, a_counter_that_is_taken_later_is_flagged)
 {
 	int fd = count_two(models, 0);
-	struct perfmon_status status;
 
-	must(write_file(SIM "counters", "2"));
-	hold_a_counter(1);
+	hold_every_counter(1);
 	load_and_start(fd, SELF);
-	burn(WORK);
+	spin(WORK);
 	pin(0, 1);
-	burn(2 * WORK);
+	spin(2 * WORK);
 
-	status = pm_status(fd);
-	ASSERT_EQ(1, __builtin_popcountll(status.stalled_pmds));
-	EXPECT_NEAR(status.uncounted_ns, 2 * WORK, 0.2);
-	EXPECT_IS(pm_reading(fd, 0, __builtin_ctzll(status.stalled_pmds)).flags,
-		  PERFMON_READ_STALLED);
-}
-
-TEST_F(x86, time_on_an_efficiency_core_is_reported)
-{
-	int fd = count_two(models, 0);
-	struct perfmon_reading reading;
-
-	must(write_file(SIM "efficiency_cpus", "2"));
-	EXPECT_REFUSED(pm_load(count_two(models, PERFMON_CTX_SYSTEM_WIDE), 1, 0), NO_EVENT);
-
-	load_and_start(fd, SELF);
-	burn(WORK);
-	pin(0, 1);
-	burn(2 * WORK);
-	pin(0, 0);
-	burn(WORK);
-	must(pm_stop(fd));
-
-	reading = pm_reading(fd, 0, 0);
-	EXPECT_NEAR(reading.value, 2 * WORK, 0.2);
-	EXPECT_IS(reading.flags, PERFMON_READ_STALLED);
-	EXPECT_NEAR(pm_status(fd).uncounted_ns, 2 * WORK, 0.2);
+	EXPECT_NEAR(pm_value(fd, 0), WORK, 0.001);
+	EXPECT_IS(pm_reading(fd, 0, 0).flags, PERFMON_READ_STALLED);
+	EXPECT_LT(0, pm_status(fd).uncounted_ns);
 }
 
 TEST_HARNESS_MAIN

@@ -2,7 +2,7 @@
 /*
  * What pfmon 3.9 needs of the system, used as it uses it. Its source is in no
  * current Debian release, so this program stands in for it. It counts cycles on
- * an AMD CPU, with or without a PMU, and takes a cycle to be a nanosecond.
+ * an AMD CPU, with or without a PMU. A cycle must be a nanosecond, as under -icount.
  */
 #include <dirent.h>
 #include <linux/capability.h>
@@ -254,6 +254,28 @@ TEST(samples_a_task)
 	EXPECT_BETWEEN(-PERIOD, -1, session.cycles);
 }
 
+/*
+ * At each exec and dlopen, pfmon reads the entries that there are and restarts. Next
+ * time it skips as many, unless the buffer has fewer by then.
+ */
+TEST(loses_no_sample_at_a_dlopen)
+{
+	uint64_t seen = 0, samples = 0;
+	struct session session;
+
+	ASSERT_EQ(0, begin(&session, 0, 8 * SMALL_BUFFER, gettid()) ?: start(&session));
+	for (int dlopens = 0; dlopens < 2; dlopens++) {
+		uint64_t count;
+
+		burn(dlopens ? WORK_MS * 6 / 10 : WORK_MS * 4 / 10);
+		count = session.header->count;
+		samples += seen <= count ? count - seen : count;
+		seen = count;
+		pfm(V28_RESTART, session.fd);
+	}
+	EXPECT_WORK(WORK_MS, samples * PERIOD);
+}
+
 static void *cpu_worker(void *arg)
 {
 	struct session *session = arg;
@@ -273,14 +295,20 @@ static void do_nothing(int signal, siginfo_t *info, void *state)
 {
 }
 
+static int move_to(int cpu)
+{
+	cpu_set_t only = {};
+
+	CPU_SET(cpu, &only);
+	return sched_setaffinity(0, sizeof(only), &only);
+}
+
 TEST(samples_system_wide_until_interrupted)
 {
 	struct session sampler, counter;
 	pthread_t worker;
-	cpu_set_t first = {};
 
-	CPU_SET(0, &first);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(first), &first));
+	ASSERT_EQ(0, move_to(0));
 	ASSERT_EQ(0, begin(&sampler, OLD_CTX_SYSTEM_WIDE, SMALL_BUFFER, 0));
 	ASSERT_EQ(0, begin(&counter, OLD_CTX_SYSTEM_WIDE, 0, 1));
 	sampler.target = gettid();
@@ -297,7 +325,11 @@ TEST(samples_system_wide_until_interrupted)
 	EXPECT_BETWEEN(WORK_MS * MSEC / 2, WORK_MS * MSEC * 1.2,
 		       (sampler.samples - sampler.foreign_samples) * PERIOD);
 	EXPECT_LE(2, sampler.header->overflows);
-	EXPECT_LE(WORK_MS * MSEC, cycles(&counter));
+
+	/* An idle CPU counts no cycles, unless the clock stands in for them. */
+	ASSERT_EQ(0, move_to(1));
+	burn(WORK_MS);
+	EXPECT_LE(WORK_MS * MSEC * 0.95, cycles(&counter));
 }
 
 static long set_debug_register(pid_t pid, int number, unsigned long value)
