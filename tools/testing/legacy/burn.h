@@ -15,11 +15,13 @@ static inline long long thread_time(void)
 }
 
 /*
- * An emulator runs through no-ops far faster than through branches. They are aligned
- * since QEMU's instruction counter misses those that lead across a page.
+ * An emulator runs through no-ops far faster than through branches. QEMU's POWER
+ * instruction counter misses a loop that crosses a page, so this one is aligned, and
+ * kept from being unrolled beyond its alignment.
  */
 static __attribute__((noinline, aligned(1024))) void run_nops(void)
 {
+#pragma GCC unroll 1
 	for (int i = 0; i < 500; i++)
 		asm volatile(".rept 200; nop; .endr");
 }
