@@ -247,13 +247,19 @@ void helper_pmu_overdrawn(CPUX86State *env, uint64_t cost)
 		cpu_loop_exit_restore(cpu, GETPC());
 	}
 
-	/* Let it run, and stop the next block, which may be of the other level. */
+	/*
+	 * Let this one instruction run on its overdrawn budget. That makes the next block
+	 * call us; empty the other level's budget too, in case the next block is of that one.
+	 */
 	set_budget(pmu, !level, nothing);
 	pmu->event_ip = env->segs[R_CS].base + env->eip;
 	pmu->data_address = 0;
 }
 
-/* Or else a sample of the last instruction would show the interrupt's registers. */
+/*
+ * An instruction has just run alone, and another interrupt is due. Look for a wrap first,
+ * or its sample would show the registers of that interrupt's handler.
+ */
 void x86_pmu_before_interrupt(CPUX86State *env)
 {
 	if (is_overdrawn(env->pmu.budget[PMU_KERNEL]) || is_overdrawn(env->pmu.budget[PMU_USER])) {
