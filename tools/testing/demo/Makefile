@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-arches := ppc64le
-programs := demo-sigio
+programs := $(if $(filter ppc64le,$(ARCH)),demo-sigio)
 demo-sigio-libs := -lperfmon
 scripts := demo-guest
 

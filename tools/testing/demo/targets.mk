@@ -2,5 +2,5 @@
 
 .PHONY: demo
 
-demo: ## count and profile real programs on an emulated POWER9
+demo: ## count and profile real programs on an emulated POWER9 and an emulated Intel PMU
 	@tools/testing/demo/run
