@@ -112,8 +112,13 @@ static __u32 generic_event(struct perfmon_pmc *pmcs)
 		config = control & PERFMON_GENERIC_BP_EXEC ? (unsigned long)write_word :
 							     (unsigned long)&watched_word;
 		break;
-	case 3 ... 7:
-		control |= PERFMON_GENERIC_HARDWARE;
+	case 3:
+		/* Loads and stores of the emulated x86 PMUs, some tied to certain counters */
+		control |= PERFMON_GENERIC_RAW | PERFMON_GENERIC_PRECISE(below(3));
+		config = ONE_OF(0x10b, 0x100b, 0x10c, 0x151, 0x160, 0x81d0, 0x40, 0xff03);
+		break;
+	case 4 ... 7:
+		control |= PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_PRECISE(one_in(8));
 		config = one_in(4) ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES;
 		break;
 	default:

@@ -41,12 +41,7 @@ TEST_F(corner, every_seed_keeps_periods_varying)
 	}
 }
 
-static bool has_simulated_x86_pmu(void)
-{
-	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", "x86");
-}
-
-PMU_FIXTURE(switching, is_model("generic") && has_simulated_x86_pmu());
+PMU_FIXTURE(switching, is_x86_hardware() && x86_skid());
 
 static long yield_for_ever(long unused)
 {
@@ -61,11 +56,11 @@ TEST_F(switching, overflow_during_a_switch_is_sampled)
 	int fd = context(.format = PERFMON_FORMAT_RING, .buffer_size = 1 << 16);
 	const struct perfmon_ring_header *ring = pm_map(fd);
 	struct worker rival = worker_spawn();
-	const __u64 cycles = 200000;
+	const __u64 cycles = 50021;
 
 	must(pm_write_pmc(fd, 0, PERFMON_GENERIC_CONFIG(0), PERF_COUNT_HW_CPU_CYCLES));
 	must(pm_write_pmc(fd, 0, PERFMON_GENERIC_CONTROL(0),
-			  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));
+			  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER | PERFMON_GENERIC_KERNEL));
 	must(write_pmd(fd, .num = FIRST, .value = -cycles, .short_reset = -cycles));
 	worker_begin(rival, yield_for_ever, 0);
 	load_and_start(fd, SELF);

@@ -12,6 +12,8 @@
 #define MOST_SLOWDOWN	20
 /* The simulated Itanium freezes at an overflow, and its timer takes this long to fire. */
 #define SIMULATED_SKID	1500
+/* User-level instructions around the work, from the start to the stop */
+#define CALLS_OVERHEAD	1000
 #define CALM_PERIOD	(MSEC / 2)	/* far below the interrupt rate */
 #define OWN_RATE	PERFMON_SYSFS "max_interrupt_rate"
 #define PERF_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
@@ -49,6 +51,12 @@ static bool counts_faults(void)
 	return storm.source == OWN_EVENT && pmu->event == EVENT_FAULTS;
 }
 
+/* Without --icount, no-ops run so fast that it takes more of them to outlast some timeouts. */
+static __u64 instructions(void)
+{
+	return has_icount() || storm.period ? INSTRUCTIONS : 100 * INSTRUCTIONS;
+}
+
 static void add_set(int fd, __u16 set)
 {
 	struct pmu_request request = { storm.source == TIME ? EVENT_TIME : pmu->event, 1, 0, set };
@@ -79,7 +87,7 @@ static long weather(long cpu)
 	must(pm_start(fd));
 	if (counts_faults())
 		touch_pages(FAULTS);
-	spin(INSTRUCTIONS);
+	spin(instructions());
 	must(pm_stop(fd));
 	outcome->elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start;
 
@@ -107,16 +115,20 @@ static void judge(struct __test_metadata *_metadata, const struct outcome *outco
 	       source_names[storm.source], outcome->elapsed_ns / MSEC, outcome->counted,
 	       status->skipped, status->throttles, outcome->fewest_runs);
 
-	if (!counts_faults()) {
+	if (is_x86_hardware()) {
+		EXPECT_RANGE(outcome->counted, instructions(), instructions() + CALLS_OVERHEAD);
+	} else if (!counts_faults()) {
 		EXPECT_RANGE(outcome->counted + frozen, INSTRUCTIONS * 0.99,
 			     status->active_ns * 1.01 + frozen);
-		/* The clock runs for both CPUs' instructions. */
-		EXPECT_RANGE(outcome->elapsed_ns, 0, MOST_SLOWDOWN * CPUS * INSTRUCTIONS);
 	} else if (storm.flags & PERFMON_CTX_SYSTEM_WIDE) {
 		EXPECT_GE(outcome->counted, FAULTS);
 	} else {
 		EXPECT_IS(outcome->counted, FAULTS);
 	}
+
+	/* The clock runs for both CPUs' instructions. In parallel, only the time-out is a bound. */
+	if (!counts_faults() && has_icount())
+		EXPECT_RANGE(outcome->elapsed_ns, 0, MOST_SLOWDOWN * CPUS * INSTRUCTIONS);
 
 	/* A page fault is the thread's own doing, and is never held back. */
 	if (timed || (storm.period < CALM_PERIOD && !counts_faults()))
@@ -144,7 +156,7 @@ static void weather_everywhere(struct __test_metadata *_metadata)
 
 static void run_storm(struct __test_metadata *_metadata, struct storm wanted)
 {
-	if (!time_is_exact())
+	if (!time_is_exact() && !is_x86_hardware())
 		SKIP(return, "needs a clock that counts instructions");
 	outcomes = mmap(NULL, CPUS * sizeof(*outcomes), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
