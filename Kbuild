@@ -9,13 +9,20 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 # One directory under arch/ adds the host's models. Without one, generic serves.
 perfmon-arch := $(if $(filter montecito,$(PERFMON_SIM)),ia64,$(SRCARCH))
 
-perfmon-core := main access buffer context control cpu defer dialect error file gate hold ioctl \
-		linear load model notify overflow pmc pmd ring set starvation status switch sysfs \
-		thread timer engine/direct
-perfmon-core += $(if $(CONFIG_PERF_EVENTS),engine/perf engine/perf_pool arch/generic/generic)
-# Itanium has no tracepoints, and brings hooks of its own.
-perfmon-core += $(if $(filter ia64,$(perfmon-arch)),,tracepoints)
-perfmon-y := $(perfmon-core:%=kernel/perfmon/%.o)
+# Each folder uses only those that come after it; "make lint" checks that.
+perfmon-files := main
+perfmon-files += $(addprefix abi/,describe device ioctl status sysfs)
+perfmon-files += $(addprefix context/,access context control leftovers load pmc pmd read sets)
+perfmon-files += $(addprefix scope/,cpu hooks scope thread $(if $(CONFIG_TRACEPOINTS),tracepoints))
+perfmon-files += $(addprefix arch/,arch models $(if $(CONFIG_PERF_EVENTS),generic/generic))
+perfmon-files += $(addprefix engine/,direct \
+	$(if $(CONFIG_PERF_EVENTS),perf perf_bind perf_pool perf_quota perf_stall))
+perfmon-files += $(addprefix instance/,call defer hold instance live notify overflow starvation \
+	switch throttle timer)
+perfmon-files += $(addprefix output/,buffer linear messages output ring)
+perfmon-files += $(addprefix base/,dialect error)
+perfmon-files += $(addprefix kcompat/,ptrace_access $(if $(CONFIG_PERF_EVENTS),perf_event))
+perfmon-y := $(perfmon-files:%=kernel/perfmon/%.o)
 
 -include $(src)/kernel/perfmon/arch/$(perfmon-arch)/Kbuild
 # Last, since it must know every object

@@ -4,51 +4,31 @@
  */
 #include <linux/module.h>
 #include <linux/rcupdate.h>
+#include <linux/tracepoint.h>
 
-#include "access.h"
-#include "file.h"
-#include "load.h"
-#include "starvation.h"
-#include "sysfs.h"
-#include "target.h"
-
-#define CREATE_TRACE_POINTS
-#include "trace.h"
-
-/* For architectures that have only the generic model */
-int __weak perfmon_arch_init(void)
-{
-	return 0;
-}
-
-void __weak perfmon_arch_exit(void)
-{
-}
+#include "abi/device.h"
+#include "abi/sysfs.h"
+#include "arch/models.h"
+#include "instance/starvation.h"
+#include "kcompat/ptrace_access.h"
+#include "scope/scope.h"
 
 static int __init perfmon_init(void)
 {
-	int ret = perfmon_arch_init();
+	int ret = perfmon_models_init();
 
 	if (ret)
 		return ret;
 	perfmon_starvation_init();
-	if (IS_ENABLED(CONFIG_PERF_EVENTS))
-		perfmon_generic_register();
-	if (list_empty(&perfmon_models)) {
-		pr_err("perfmon: nothing can count: no direct engine, and no perf_event\n");
-		ret = -ENODEV;
-		goto exit_arch;
-	}
-
-	ret = perfmon_access_init();
+	ret = perfmon_ptrace_access_init();
 	if (ret)
-		goto exit_arch;
-	ret = perfmon_cpus_init();
+		goto exit_models;
+	ret = perfmon_scopes_init();
 	if (ret)
 		goto exit_access;
 	ret = perfmon_sysfs_init();
 	if (ret)
-		goto exit_cpus;
+		goto exit_scopes;
 	ret = misc_register(&perfmon_device);
 	if (ret)
 		goto exit_sysfs;
@@ -59,12 +39,12 @@ static int __init perfmon_init(void)
 
 exit_sysfs:
 	perfmon_sysfs_exit();
-exit_cpus:
-	perfmon_cpus_exit();
+exit_scopes:
+	perfmon_scopes_exit();
 exit_access:
-	perfmon_access_exit();
-exit_arch:
-	perfmon_arch_exit();
+	perfmon_ptrace_access_exit();
+exit_models:
+	perfmon_models_exit();
 	return ret;
 }
 
@@ -72,9 +52,8 @@ static void __exit perfmon_exit(void)
 {
 	misc_deregister(&perfmon_device);
 	perfmon_sysfs_exit();
-	perfmon_cpus_exit();
-	perfmon_access_exit();
-	perfmon_load_exit();
+	perfmon_scopes_exit();
+	perfmon_ptrace_access_exit();
 	perfmon_starvation_exit();
 
 	/*
@@ -84,7 +63,7 @@ static void __exit perfmon_exit(void)
 	tracepoint_synchronize_unregister();
 	synchronize_rcu();
 	synchronize_rcu_tasks();
-	perfmon_arch_exit();
+	perfmon_models_exit();
 }
 
 module_init(perfmon_init);

@@ -128,6 +128,8 @@ static const char *const rules[PERFMON_NR_REASONS] = {
 	[PERFMON_E_TOO_MANY_EVENTS] = "a context may have at most %u distinct events",
 	[PERFMON_E_KERNEL_SUPPORT] = "the kernel lacks a hook that this needs; its log says which",
 	[PERFMON_E_NOT_MAPPED] = "the page at PERFMON_MMAP_SELF must be mapped first",
+	[PERFMON_E_USER_EVENTS] =
+		"you have more perf events than /sys/kernel/perfmon/max_user_events allows",
 };
 
 struct sentence {

@@ -91,6 +91,7 @@ enum perfmon_reason {
 	PERFMON_E_TOO_MANY_EVENTS,	/* ENOSPC: value = the limit on distinct events */
 	PERFMON_E_KERNEL_SUPPORT,	/* EOPNOTSUPP: the kernel lacks a hook; see its log */
 	PERFMON_E_NOT_MAPPED,		/* EINVAL: SNAPSHOT needs the page at PERFMON_MMAP_SELF */
+	PERFMON_E_USER_EVENTS,		/* ENOSPC: value = max_user_events */
 
 	PERFMON_NR_REASONS		/* grows; not part of the ABI */
 };
@@ -169,6 +170,7 @@ struct perfmon_call {
 #define PERFMON_IOC_STATUS	PERFMON_IOC(16)	/* one perfmon_status */
 #define PERFMON_IOC_REG_INFO	PERFMON_IOC(17)	/* perfmon_reg_info[] */
 #define PERFMON_IOC_SNAPSHOT	PERFMON_IOC(18)	/* none; see struct perfmon_snapshot */
+#define PERFMON_IOC_STALL_INFO	PERFMON_IOC(19)	/* perfmon_stall_info[] */
 
 enum perfmon_engine_id {
 	PERFMON_ENGINE_DIRECT = 1,
@@ -314,6 +316,16 @@ struct perfmon_set_info {
 	__u64 clock_pmds;	/* see PERFMON_READ_CLOCK */
 	__u64 stalled_pmds;	/* see PERFMON_READ_STALLED */
 	__u64 reserved[3];
+};
+
+/* How long a counter that is flagged PERFMON_READ_STALLED went without counting */
+struct perfmon_stall_info {
+	__u16 num;		/* in */
+	__u16 set;		/* in */
+	__u32 reserved0;
+	__u64 active_ns;	/* out: of the set */
+	__u64 stalled_ns;	/* out: the part of it without a hardware counter */
+	__u64 reserved;
 };
 
 enum perfmon_state {
@@ -581,5 +593,7 @@ enum perfmon_generic_type {
 #define PERFMON_GENERIC_BP_WRITE	0x20000
 #define PERFMON_GENERIC_BP_EXEC		0x40000
 #define PERFMON_GENERIC_BP_LEN(bytes)	((bytes) << 24)	/* 1, 2, 4 or 8 */
+/* Count on one kind of core alone, named by its PMU's "type" in sysfs. 0: on every kind. */
+#define PERFMON_GENERIC_PMU(type)	((__u64)(type) << 48)
 
 #endif /* _UAPI_LINUX_PERFMON_H */

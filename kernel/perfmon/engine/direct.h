@@ -1,106 +1,103 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The direct engine owns the PMU. A driver under arch/ moves one set at a time
- * into and out of the registers of the current CPU.
+ * The direct engine owns the PMU. While an instance counts, its active set is in
+ * the CPU's registers; any hold, a context switch included, takes it out again.
+ *
+ * Each driver under arch/ fills in a struct perfmon_engine of its own, so that
+ * the core calls it with nothing in between. This is what they have in common.
+ *
+ * start() calls perfmon_direct_enter(), programs the set with the counters from
+ * perfmon_direct_load(), clears any overflow status and unfreezes. sync() passes
+ * each counter in use to perfmon_direct_fold(), and stores each other PMD in use.
+ * stop() calls perfmon_direct_leave(), freezes, does as sync(), and leaves nothing
+ * for another thread to read.
  */
 #ifndef PERFMON_ENGINE_DIRECT_H
 #define PERFMON_ENGINE_DIRECT_H
 
 #include <linux/ptrace.h>
 
-#include "../gate.h"
+#include "instance/call.h"
+#include "instance/live.h"
 
-/**
- * struct perfmon_driver - the code that touches a PMU
- * @reserve: optional. Take the machine's PMU for the first context. May sleep.
- * @release: optional. Give it back after the last. May sleep.
- * @bind: optional. @config is about to be used on ctx->task, or if that is NULL
- *	on ctx->target_cpu: at load for every set, and for PMCs written later.
- *	May sleep.
- * @unbind: optional. The load is over, or has failed; ctx->task is still set.
- *	May sleep.
- * @start: program ctx->set, with the counters from perfmon_direct_load(),
- *	clear any overflow status and unfreeze
- * @stop: freeze, then as @sync. Leave nothing for another thread to read.
- * @sync: pass each counter in use to perfmon_direct_fold(), and store each
- *	other PMD in use in its value
- * @reload: optional. After a @sync, load the counters again, clear any overflow
- *	status and unfreeze. It saves an interrupt a whole @stop and @start.
- * @set_started: optional, for PMUs with an enable bit in the thread's own state.
- *	It is used if ctx->user_control, and then @start does not wait for START.
- * @started: read that bit back
- * @attached: optional. The context has been tied to its target, or is about to
- *	leave it; ctx->task is still set.
- * @self_read: a thread can read its counters, carry included, from user level
- *
- * From @start on, calls come with interrupts off and the context's gate held,
- * and perhaps in an NMI. @start, @stop and @sync run on the CPU concerned. So
- * do the rest, unless ctx->task is not running. The hooks are installed while
- * any context is loaded.
- */
-struct perfmon_driver {
-	int (*reserve)(struct perfmon_error *err);
-	void (*release)(void);
-	int (*bind)(struct perfmon_context *ctx, const struct perfmon_config *config,
-		    struct perfmon_error *err);
-	void (*unbind)(struct perfmon_context *ctx);
-	void (*start)(struct perfmon_context *ctx);
-	void (*stop)(struct perfmon_context *ctx);
-	void (*sync)(struct perfmon_context *ctx);
-	void (*reload)(struct perfmon_context *ctx);
-	void (*set_started)(struct perfmon_context *ctx, bool started);
-	bool (*started)(struct perfmon_context *ctx);
-	void (*attached)(struct perfmon_context *ctx, bool attached);
-	bool self_read;
+#define PERFMON_DIRECT_ENGINE	.name = "direct", .id = PERFMON_ENGINE_DIRECT, .exclusive = true
+
+#define PERFMON_DIRECT_COUNTERS	16	/* a driver's counters have lower numbers than this */
+
+/* A driver that needs more state puts this first in a structure of its own. */
+struct perfmon_direct_state {
+	u64 seen[PERFMON_DIRECT_COUNTERS];	/* each register, when its PMD was last right */
 };
 
-extern const struct perfmon_engine perfmon_direct_engine;
+#define perfmon_direct_seen(inst)	(perfmon_engine_state(inst, struct perfmon_direct_state)->seen)
+
 extern bool perfmon_direct_enabled;
 
-/* The context whose set is in this CPU's registers */
-DECLARE_PER_CPU(struct perfmon_context *, perfmon_direct_running);
+/* The instance whose set is in this CPU's registers */
+DECLARE_PER_CPU(struct perfmon_instance *, perfmon_direct_running);
+
+static inline void perfmon_direct_enter(struct perfmon_instance *inst)
+{
+	__this_cpu_write(perfmon_direct_running, inst);
+}
+
+static inline void perfmon_direct_leave(struct perfmon_instance *inst)
+{
+	struct perfmon_self *self = READ_ONCE(inst->output->self);
+
+	__this_cpu_write(perfmon_direct_running, NULL);
+	if (self) {
+		self->live = 0;
+		self->seq = ++inst->output->self_seq;
+	}
+}
 
 /*
  * For the driver's interrupt handler, which first silences the interrupt and
- * leaves the PMU frozen. If a context is running, @stop and @start follow, now
- * or very soon, or else @sync and @reload. The overflow status must survive.
+ * leaves the PMU frozen. If an instance is running, pause() and resume() follow,
+ * now or very soon. The overflow status must survive until then.
  */
 static inline void perfmon_direct_interrupt(struct pt_regs *regs, unsigned long ip)
 {
-	struct perfmon_context *ctx = __this_cpu_read(perfmon_direct_running);
+	struct perfmon_instance *inst = __this_cpu_read(perfmon_direct_running);
 	struct perfmon_trap trap = { .ip = ip, .user = user_mode(regs), .limited = true };
 
-	if (ctx)
-		perfmon_trap(ctx, &trap);
+	if (inst)
+		perfmon_serve_trap(inst, &trap);
 }
 
 /*
- * What to write to counter @num so that it carries when its low bits wrap. A
- * throttled counter starts from 0, as far from an interrupt as it gets.
+ * What to write to counter @num so that it carries when its low @width bits wrap.
+ * A throttled counter starts from 0, as far from an interrupt as it gets.
  */
-static inline u64 perfmon_direct_load(struct perfmon_context *ctx, unsigned int num)
+static __always_inline u64 perfmon_direct_load(struct perfmon_instance *inst, unsigned int num,
+					       unsigned int width)
 {
-	struct perfmon_pmd_state *pmd = &ctx->set->pmds[num];
+	u64 low = inst->live->pmds[num].value & (BIT_ULL(width) - 1);
 
-	pmd->seen = ctx->throttled_until ? 0 : pmd->value & ctx->hardware_mask;
-	return pmd->seen;
+	perfmon_direct_seen(inst)[num] = inst->throttled_until ? 0 : low;
+	return perfmon_direct_seen(inst)[num];
 }
 
-void perfmon_direct_publish(struct perfmon_context *ctx, struct perfmon_self *self);
-
-/* A driver with @self_read calls this whenever it has loaded the counters. */
-static inline void perfmon_direct_loaded(struct perfmon_context *ctx)
+/* @hardware is the register, with its carry in the bit above its width. */
+static __always_inline void perfmon_direct_fold(struct perfmon_instance *inst, unsigned int num,
+						u64 hardware)
 {
-	struct perfmon_self *self = READ_ONCE(ctx->self);
+	u64 *seen = &perfmon_direct_seen(inst)[num];
+
+	perfmon_pmd_add(inst, &inst->live->pmds[num], num, hardware - *seen);
+	*seen = hardware;
+}
+
+void perfmon_direct_publish(struct perfmon_instance *inst, struct perfmon_self *self);
+
+/* A driver with PERFMON_FEATURE_SELF_READ calls this whenever it has loaded the counters. */
+static inline void perfmon_direct_loaded(struct perfmon_instance *inst)
+{
+	struct perfmon_self *self = READ_ONCE(inst->output->self);
 
 	if (self)
-		perfmon_direct_publish(ctx, self);
-}
-
-/* @hardware is the register, with its carry in bit counter_width. */
-static inline void perfmon_direct_fold(struct perfmon_context *ctx, unsigned int num, u64 hardware)
-{
-	perfmon_pmd_advance(ctx, &ctx->set->pmds[num], num, hardware);
+		perfmon_direct_publish(inst, self);
 }
 
 #endif

@@ -1,46 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The perf engine, under the gate. perf_event's exported calls all sleep, and
- * are dear, so nothing here uses them. The active set's events count all the
- * time, and perf_event follows the thread; a start or a stop is a snapshot.
+ * The perf engine, under the gate. The active set's events count all the time,
+ * and perf_event follows the thread; a start or a stop is a snapshot.
  *
  * The gate keeps perf_event from scheduling the events meanwhile: it is taken
  * in the context switch before they are scheduled in.
  */
-#include "../defer.h"
-#include "../hold.h"
-#include "../kcompat/sample.h"
-#include "perf_pool.h"
+#include "instance/defer.h"
+#include "instance/hold.h"
+#include "perf_private.h"
 
-/* What perf_event leaves in hw.interrupts when it has throttled an event */
-#define PERF_THROTTLED	(~0ULL)
-/* The value at which one of POWER's counters interrupts */
-#define POWER_OVERFLOW	0x80000000LL
-
-static struct perfmon_perf_binding *active_binding(const struct perfmon_context *ctx)
+static __always_inline u64 fresh_count(const struct perfmon_feed *feed)
 {
-	return ctx->set->config->engine_data;
+	if (feed->hardware)
+		perfmon_event_refresh(feed->event);
+	return perfmon_event_count(feed->event);
 }
 
-/*
- * Whether the event is in this CPU's PMU. A thread leaves our hook a moment
- * before perf_event takes its events out, and only then is their count whole.
- */
-static bool is_in_pmu(struct perf_event *event)
+static __always_inline void advance(struct perfmon_instance *inst, struct perfmon_pmd_state *pmd,
+				    struct perfmon_feed *feed, u64 count)
 {
-	int here = smp_processor_id();
-
-	return smp_cond_load_acquire(&event->oncpu, VAL < 0 || VAL == here) == here &&
-	       event->state == PERF_EVENT_STATE_ACTIVE;
-}
-
-static __always_inline u64 raw_count(const struct perfmon_perf_counter *counter)
-{
-	struct perf_event *event = counter->event;
-
-	if (counter->hardware && is_in_pmu(event))
-		event->pmu->read(event);
-	return local64_read(&event->count);
+	perfmon_pmd_add(inst, pmd, feed->num, count - feed->seen);
+	feed->seen = count;
 }
 
 static u64 as_period(u64 value)
@@ -48,10 +29,10 @@ static u64 as_period(u64 value)
 	return min(-value - 1, PERFMON_PERF_IDLE_PERIOD - 1) + 1;
 }
 
-/* Events from the raw count as it stands to the counter's overflow */
-static s64 events_left(const struct perf_event *event, const struct perfmon_pmd_state *pmd)
+/* Events from the count as it stands to the counter's overflow */
+static s64 events_left(const struct perfmon_feed *feed, const struct perfmon_pmd_state *pmd)
 {
-	s64 left = as_period(pmd->value) - (local64_read(&event->count) - pmd->seen);
+	s64 left = as_period(pmd->value) - (perfmon_event_count(feed->event) - feed->seen);
 
 	return max_t(s64, left, 1);
 }
@@ -61,149 +42,145 @@ static bool is_far(s64 left)
 	return left > PERFMON_PERF_IDLE_PERIOD / 2;
 }
 
-/*
- * POWER's start() loads the counter without updating prev_count, so its next
- * read would be off by up to 2^31. Other drivers overwrite what we put there.
- */
-static void restart_event(struct perfmon_context *ctx, struct perf_event *event, unsigned int num)
+static void restart_event(struct perfmon_instance *inst, struct perfmon_feed *feed)
 {
-	struct perfmon_pmd_state *pmd = &ctx->set->pmds[num];
-	struct hw_perf_event *hw = &event->hw;
-	s64 left;
+	struct perfmon_pmd_state *pmd = &inst->live->pmds[feed->num];
 
-	event->pmu->stop(event, PERF_EF_UPDATE);
-	hw->interrupts = 0;	/* or, if it was throttled, the tick would start it twice */
-	perfmon_pmd_advance(ctx, pmd, num, local64_read(&event->count));
-	left = ctx->throttled_until ? PERFMON_PERF_IDLE_PERIOD : as_period(pmd->value);
+	perfmon_event_stop(feed->event);
+	advance(inst, pmd, feed, perfmon_event_count(feed->event));
+	perfmon_event_start(feed->event,
+			    inst->throttled_until ? PERFMON_PERF_IDLE_PERIOD : as_period(pmd->value));
+}
 
-	local64_set(&hw->period_left, left);
-	local64_set(&hw->prev_count, max(POWER_OVERFLOW - left, 0LL));
-	event->pmu->start(event, PERF_EF_RELOAD);
+/* Whether we were called by perf_event, which may be in the middle of changing its PMU */
+static bool in_perf_callback(const struct perfmon_instance *inst)
+{
+	return inst->trap && inst->trap->source;
 }
 
 /*
- * A driver reloads from sample_period before it calls us, so with a steady
- * period there is nothing to do. A period of 1 would turn a branch event into
- * Intel's branch trace store.
+ * A driver reloads the counter with the next period before it calls us, so with
+ * a steady period there is nothing to do. That period is at least 2, as 1 would
+ * turn a branch event into Intel's branch trace store.
  *
  * Where perf_event allows one sample a tick, it throttles at every interrupt,
  * before we are asked. The event would then count nothing until the next tick.
  */
-static noinline void arm_hardware(struct perfmon_context *ctx, struct perf_event *event,
-				  unsigned int num)
+static noinline void arm_hardware(struct perfmon_instance *inst, struct perfmon_feed *feed)
 {
-	const struct perfmon_pmd_state *pmd = &ctx->set->pmds[num];
-	struct hw_perf_event *hw = &event->hw;
-	s64 left = events_left(event, pmd), armed = local64_read(&hw->period_left);
-	bool halted = hw->interrupts == PERF_THROTTLED && is_in_pmu(event);
+	u64 period = as_period(inst->live->set->pmds[feed->num].short_reset);
+	s64 left = events_left(feed, &inst->live->pmds[feed->num]);
+	struct perf_event *event = feed->event;
+	s64 armed = perfmon_event_period_left(event);
+	bool halted = perfmon_event_is_throttled(event) && perfmon_event_is_in_pmu(event);
 
-	hw->sample_period = ctx->throttled_until ? PERFMON_PERF_IDLE_PERIOD :
-						   max(as_period(pmd->short_reset), 2ULL);
-	if (!halted && (ctx->throttled_until || left == armed || (is_far(left) && is_far(armed))))
+	perfmon_event_set_next_period(event, inst->throttled_until ? PERFMON_PERF_IDLE_PERIOD :
+								     max(period, 2ULL));
+	if (!halted && (inst->throttled_until || left == armed || (is_far(left) && is_far(armed))))
 		return;
 
-	if (!halted && (!is_in_pmu(event) || (hw->state & PERF_HES_STOPPED)))
-		local64_set(&hw->period_left, left);
-	else if (in_nmi() || (ctx->trap && ctx->trap->in_perf))
-		perfmon_defer(ctx, PERFMON_DEFER_SERVE);
+	if (!halted && (!perfmon_event_is_in_pmu(event) || perfmon_event_is_stopped(event)))
+		perfmon_event_set_period_left(event, left);
+	else if (in_nmi() || in_perf_callback(inst))
+		perfmon_defer(inst, PERFMON_DEFER_SERVE);
 	else
-		restart_event(ctx, event, num);
+		restart_event(inst, feed);
 }
 
-/* Software events and breakpoints count period_left up to 0, and then call us once. */
-static __always_inline void arm(struct perfmon_context *ctx,
-				const struct perfmon_perf_counter *counter,
+/* Have the event call us when its counter overflows. A shared one serves the nearest. */
+static __always_inline void arm(struct perfmon_instance *inst, struct perfmon_feed *feed,
 				const struct perfmon_pmd_state *pmd)
 {
-	local64_t *period_left = &counter->event->hw.period_left;
 	s64 left;
 
-	if (counter->hardware) {
-		arm_hardware(ctx, counter->event, counter->num);
+	if (feed->hardware) {
+		arm_hardware(inst, feed);
 		return;
 	}
-	left = events_left(counter->event, pmd);
-	if (!counter->follower || left < -local64_read(period_left))
-		local64_set(period_left, -left);
+	left = events_left(feed, pmd);
+	if (!feed->follower || left < -perfmon_event_period_left(feed->event))
+		perfmon_event_set_period_left(feed->event, -left);
 }
 
-static void perf_start(struct perfmon_context *ctx)
+static void perf_start(struct perfmon_instance *inst)
 {
-	const struct perfmon_perf_binding *binding = active_binding(ctx);
-	const struct perfmon_perf_counter *counter;
+	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
+	struct perfmon_pmd_state *pmds = inst->live->pmds;
+	struct perfmon_feed *feed;
 
-	ctx->observed = binding->hardware;
-	perfmon_for_each_counter(counter, binding) {
-		struct perfmon_pmd_state *pmd = &ctx->set->pmds[counter->num];
-
-		pmd->seen = raw_count(counter);
-		arm(ctx, counter, pmd);
+	inst->observed = feeds->hardware;
+	if (inst->observed)
+		perfmon_perf_watch(inst);
+	perfmon_for_each_feed(feed, feeds) {
+		feed->seen = fresh_count(feed);
+		arm(inst, feed, &pmds[feed->num]);
 	}
 }
 
-static void perf_sync(struct perfmon_context *ctx)
+static void perf_sync(struct perfmon_instance *inst)
 {
-	const struct perfmon_perf_binding *binding = active_binding(ctx);
-	struct perfmon_pmd_state *pmds = ctx->set->pmds;
-	const struct perfmon_perf_counter *counter;
+	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
+	struct perfmon_pmd_state *pmds = inst->live->pmds;
+	struct perfmon_feed *feed;
 
-	perfmon_for_each_counter(counter, binding)
-		perfmon_pmd_advance(ctx, &pmds[counter->num], counter->num, raw_count(counter));
+	perfmon_for_each_feed(feed, feeds)
+		advance(inst, &pmds[feed->num], feed, fresh_count(feed));
+}
+
+static void perf_resume(struct perfmon_instance *inst)
+{
+	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
+	struct perfmon_pmd_state *pmds = inst->live->pmds;
+	struct perfmon_feed *feed;
+
+	perfmon_for_each_feed(feed, feeds)
+		arm(inst, feed, &pmds[feed->num]);
 }
 
 /* Each event may still interrupt once, to no effect. */
-static void perf_stop(struct perfmon_context *ctx)
+static void perf_stop(struct perfmon_instance *inst)
 {
-	const struct perfmon_perf_binding *binding = active_binding(ctx);
-	const struct perfmon_perf_counter *counter;
+	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
+	struct perfmon_feed *feed;
 
-	perf_sync(ctx);
-	ctx->observed = false;
-	if (binding->hardware)
-		perfmon_for_each_counter(counter, binding)
-			counter->event->hw.sample_period = PERFMON_PERF_IDLE_PERIOD;
-}
+	perf_sync(inst);
+	if (!inst->observed)
+		return;
 
-static void perf_pause(struct perfmon_context *ctx)
-{
-	u64 address_pmds = ctx->model->address_pmds;
-
-	perf_sync(ctx);
-	if (ctx->wrapped && address_pmds)
-		ctx->set->pmds[__ffs64(address_pmds)].value = ctx->trap ? ctx->trap->address : 0;
-}
-
-static void perf_resume(struct perfmon_context *ctx)
-{
-	const struct perfmon_perf_binding *binding = active_binding(ctx);
-	const struct perfmon_perf_counter *counter;
-
-	perfmon_for_each_counter(counter, binding)
-		arm(ctx, counter, &ctx->set->pmds[counter->num]);
+	/*
+	 * A command has had us observe already, but a trap has not. One that perf_event
+	 * raises in the kernel may have caught it halfway through a context switch.
+	 */
+	if (inst->trap && (inst->trap->user || !in_perf_callback(inst)))
+		perfmon_perf_observe(inst);
+	inst->observed = false;
+	perfmon_for_each_feed(feed, feeds)
+		perfmon_event_set_next_period(feed->event, PERFMON_PERF_IDLE_PERIOD);
 }
 
 /*
- * While the target runs, each of its events should be in the PMU. One is not if
- * others hold every counter, or if this kind of core does not have it.
+ * The events counted on for a moment after the thread left its last CPU. If one
+ * wrapped then, its interrupt may never come, so look now. On another kind of core
+ * other events take over, and they need to know how much of each period is left.
  */
-static void perf_observe(struct perfmon_context *ctx)
+static void perf_arrive(struct perfmon_instance *inst)
 {
-	const struct perfmon_perf_binding *binding = active_binding(ctx);
-	const struct perfmon_perf_counter *counter;
-	u64 stalled = 0;
+	perf_sync(inst);
+	if (perfmon_nr_core_kinds > 1)
+		perf_resume(inst);
+	perfmon_perf_watch(inst);
+}
 
-	if (ctx->holds)
-		return;
-	perfmon_for_each_counter(counter, binding) {
-		enum perf_event_state state = READ_ONCE(counter->event->state);
+static u64 perf_trapped(struct perfmon_instance *inst, const struct perfmon_trap *trap)
+{
+	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
+	struct perfmon_feed *feed;
+	u64 counters = 0;
 
-		if (state != PERF_EVENT_STATE_ACTIVE && state != PERF_EVENT_STATE_EXIT)
-			stalled |= BIT_ULL(counter->num);
-	}
-	if (stalled) {
-		ctx->set->stalled |= stalled;
-		ctx->stats.uncounted_ns += perfmon_account(ctx);
-	}
+	perfmon_for_each_feed(feed, feeds)
+		if (feed->event == trap->source)
+			counters |= BIT_ULL(feed->num);
+	return counters;
 }
 
 void perfmon_perf_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -212,36 +189,38 @@ void perfmon_perf_overflow(struct perf_event *event, struct perf_sample_data *da
 	u32 type = event->attr.type;
 	struct perfmon_trap trap = {
 		.ip = instruction_pointer(regs),
-		.address = perfmon_sample_address(data),
+		.address = perfmon_event_sample_address(data),
+		.source = event,
 		.user = user_mode(regs),
-		/* The others cannot storm: each one is the thread's own doing. */
+		/* These two cannot storm, since the thread has to run to cause each one. */
 		.limited = type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_BREAKPOINT,
-		.in_perf = true,
 	};
 	unsigned long flags;
 
 	/* perf_event's throttle would stop the count. Ours stands in for it. */
-	if (event->hw.interrupts != PERF_THROTTLED)
-		event->hw.interrupts = 0;
+	if (!perfmon_event_is_throttled(event))
+		perfmon_event_forget_interrupts(event);
 	/* If we interrupted the gate's holder, let it run until it arms the event again. */
 	if (trap.limited)
-		event->hw.sample_period = PERFMON_PERF_IDLE_PERIOD;
+		perfmon_event_set_next_period(event, PERFMON_PERF_IDLE_PERIOD);
 
 	local_irq_save(flags);
-	perfmon_trap(event->overflow_handler_context, &trap);
+	perfmon_serve_trap(perfmon_event_handler_context(event), &trap);
 	local_irq_restore(flags);
 }
 
-static int perf_reserve(struct perfmon_context *ctx, struct perfmon_error *err)
+static int perf_reserve(struct perfmon_instance *inst, struct perfmon_error *err)
 {
-	INIT_LIST_HEAD(&ctx->engine_list);
-	ctx->engine_holds = ~PERFMON_HOLD_AWAY;
-	ctx->live = (struct perfmon_live_ops) { perf_sync, perf_pause, perf_resume };
+	INIT_LIST_HEAD(&perfmon_perf_state(inst)->pool);
+	perfmon_perf_patrol_init(inst);
+	/* perf_event itself takes the events along when the thread leaves a CPU. */
+	inst->engine_holds &= ~PERFMON_HOLD_AWAY;
 	return 0;
 }
 
-static void perf_release(struct perfmon_context *ctx)
+static void perf_release(struct perfmon_instance *inst)
 {
+	timer_delete_sync(&perfmon_perf_state(inst)->patrol);
 }
 
 const struct perfmon_engine perfmon_perf_engine = {
@@ -252,7 +231,13 @@ const struct perfmon_engine perfmon_perf_engine = {
 	.bind = perfmon_perf_bind,
 	.unbind = perfmon_perf_unbind,
 	.exchange = perfmon_perf_exchange,
+	.revive = perfmon_perf_revive,
 	.start = perf_start,
 	.stop = perf_stop,
-	.observe = perf_observe,
+	.sync = perf_sync,
+	.pause = perf_sync,
+	.resume = perf_resume,
+	.observe = perfmon_perf_observe,
+	.arrive = perf_arrive,
+	.trapped = perf_trapped,
 };

@@ -62,11 +62,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	((struct irq_work) { .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })
 #endif
 
-#ifndef HAVE_KMEM_CACHE_CHARGE
-#include <linux/slab.h>
+#ifndef HAVE_TIMER_DELETE_SYNC
+#include <linux/timer.h>
 
-/* An object that was allocated for nobody stays so. */
-#define kmem_cache_charge(object, flags) false
+#define timer_delete_sync(timer) del_timer_sync(timer)
 #endif
 
 #ifndef HAVE_VM_FLAGS_MOD

@@ -5,10 +5,12 @@
  * addresses, and nothing else that perf_event has.
  */
 #include <linux/bitfield.h>
+#include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <linux/uaccess.h>
 
+#include "arch/arch.h"
 #include "engine/perf.h"
 
 #define LEVELS		(PERFMON_GENERIC_USER | PERFMON_GENERIC_KERNEL)
@@ -16,7 +18,8 @@
 #define BP_ACCESS	(PERFMON_GENERIC_BP_READ | PERFMON_GENERIC_BP_WRITE | \
 			 PERFMON_GENERIC_BP_EXEC)
 #define BP_LEN		PERFMON_GENERIC_BP_LEN(0xfULL)
-#define CONTROL_BITS	(PERFMON_GENERIC_TYPE_MASK | LEVELS | PRECISE | BP_ACCESS | BP_LEN)
+#define CORE_PMU	PERFMON_GENERIC_PMU(0xffff)
+#define CONTROL_BITS	(PERFMON_GENERIC_TYPE_MASK | LEVELS | PRECISE | BP_ACCESS | BP_LEN | CORE_PMU)
 
 #define PMC(label, n, bits)	{ .name = label #n, .writable = (bits), .pmds = BIT_ULL(n) }
 #define CONTROL(n)		PMC("CONTROL", n, CONTROL_BITS)
@@ -40,7 +43,7 @@ static const struct perfmon_pmd_desc pmds[] = {
 	COUNTER(4), COUNTER(5), COUNTER(6), COUNTER(7),
 	[PERFMON_GENERIC_ADDRESS] = {
 		.name = "ADDRESS",
-		.flags = PERFMON_PMD_IS_ADDRESS | PERFMON_PMD_IS_READ_ONLY,
+		.flags = PERFMON_PMD_IS_ADDRESS | PERFMON_PMD_IS_FROM_TRAP | PERFMON_PMD_IS_READ_ONLY,
 	},
 };
 
@@ -66,10 +69,11 @@ static bool generic_counts_kernel(unsigned int num, u64 value)
 }
 
 /* Only what one register can get wrong: the others may be written later. */
-static int generic_check_pmc(struct perfmon_context *ctx, const struct perfmon_config *draft,
-			     unsigned int num, struct perfmon_error *err)
+static int generic_check_pmc(const struct perfmon_dialect_rules *rules,
+			     const struct perfmon_config *draft, unsigned int num,
+			     struct perfmon_error *err)
 {
-	u64 control = draft->pmcs[num], type = control & PERFMON_GENERIC_TYPE_MASK;
+	u64 control = draft->pmcs[num], type = control & PERFMON_GENERIC_TYPE_MASK, misplaced = 0;
 
 	if (!is_control(num) || type == PERFMON_GENERIC_OFF)
 		return 0;
@@ -77,10 +81,12 @@ static int generic_check_pmc(struct perfmon_context *ctx, const struct perfmon_c
 		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_VALUE, control);
 	if (!(control & LEVELS))
 		return perfmon_refuse(err, PERFMON_E_NO_LEVEL, PERFMON_F_VALUE, control);
-	if (type != PERFMON_GENERIC_BREAKPOINT && (control & (BP_ACCESS | BP_LEN)))
-		return perfmon_refuse(err, PERFMON_E_PMC_BITS, PERFMON_F_VALUE,
-				      control & (BP_ACCESS | BP_LEN));
-	return 0;
+
+	if (type != PERFMON_GENERIC_BREAKPOINT)
+		misplaced |= control & (BP_ACCESS | BP_LEN);
+	if (type == PERFMON_GENERIC_BREAKPOINT || type == PERFMON_GENERIC_SOFTWARE)
+		misplaced |= control & CORE_PMU;
+	return misplaced ? perfmon_refuse(err, PERFMON_E_PMC_BITS, PERFMON_F_VALUE, misplaced) : 0;
 }
 
 static int no_such_event(const struct perfmon_event *event, struct perfmon_error *err)
@@ -93,7 +99,7 @@ static int software_event(struct perfmon_event *event, struct perfmon_error *err
 	if (event->config > PERF_COUNT_SW_EMULATION_FAULTS)
 		return no_such_event(event, err);
 
-	/* These happen only in the kernel, and at user level would read 0. */
+	/* These happen only in the kernel, so at user level they would read 0. */
 	if (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
 	    event->config == PERF_COUNT_SW_CPU_MIGRATIONS)
 		event->kernel = true;
@@ -125,6 +131,20 @@ static int breakpoint_event(u64 control, struct perfmon_event *event, struct per
 	return IS_ENABLED(CONFIG_X86) ? 0 : no_such_event(event, err);
 }
 
+/*
+ * perf_event would grant such bits to anyone who may watch a CPU, or by its own
+ * sysctl. But sys_group is given the CPUs that it claims, and not their siblings.
+ */
+static int raw_event(struct perfmon_event *event, struct perfmon_error *err)
+{
+	u64 beyond = perfmon_arch_bits_beyond_scope(event->config);
+
+	event->type = PERF_TYPE_RAW;
+	if (beyond && !perfmon_capable())
+		return perfmon_refuse(err, PERFMON_E_PMC_BITS, PERFMON_F_VALUE, beyond);
+	return 0;
+}
+
 static int generic_event(const struct perfmon_model *model, const struct perfmon_config *config,
 			 unsigned int pmd, struct perfmon_event *event, struct perfmon_error *err)
 {
@@ -135,6 +155,7 @@ static int generic_event(const struct perfmon_model *model, const struct perfmon
 	event->user = control & PERFMON_GENERIC_USER;
 	event->kernel = control & PERFMON_GENERIC_KERNEL;
 	event->precise = FIELD_GET(PRECISE, control);
+	event->core_pmu = FIELD_GET(CORE_PMU, control);
 
 	switch (control & PERFMON_GENERIC_TYPE_MASK) {
 	case PERFMON_GENERIC_SOFTWARE:
@@ -142,8 +163,7 @@ static int generic_event(const struct perfmon_model *model, const struct perfmon
 	case PERFMON_GENERIC_BREAKPOINT:
 		return breakpoint_event(control, event, err);
 	case PERFMON_GENERIC_RAW:
-		event->type = PERF_TYPE_RAW;
-		return 0;
+		return raw_event(event, err);
 	case PERFMON_GENERIC_CACHE:
 		event->type = PERF_TYPE_HW_CACHE;
 		break;
@@ -151,7 +171,7 @@ static int generic_event(const struct perfmon_model *model, const struct perfmon
 		event->type = PERF_TYPE_HARDWARE;
 		event->cycles = event->config == PERF_COUNT_HW_CPU_CYCLES;
 	}
-	/* The upper half would choose another PMU. */
+	/* To perf_event the upper half names a PMU, and that may be any PMU at all. */
 	return upper_32_bits(event->config) ? no_such_event(event, err) : 0;
 }
 

@@ -1,43 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A monitor runs while the PMU is not frozen and its gate is open. The gate is
- * psr.up for a thread's monitors and psr.pp for a CPU's, and each thread has a
- * copy of both for user level. The driver starts and stops with the freeze
- * bit, and only keeps the gate open, unless the gate is the user's to control.
+ * A monitor runs while the PMU is not frozen and a bit in the PSR is set: psr.up
+ * for a thread's monitors, and psr.pp for a CPU's. Each thread has a copy of both
+ * for user level. The driver starts and stops with the freeze bit, and leaves the
+ * PSR bit set, unless that bit is the user's to control.
  */
 #include <asm/irq_regs.h>
 
 #include "ia64.h"
+#include "instance/hold.h"
 
 #define PMV_MASKED	BIT_ULL(16)
 
 DEFINE_PER_CPU(struct perfmon_ia64_stats, perfmon_ia64_stats);
-atomic_t perfmon_ia64_thread_sessions, perfmon_ia64_cpu_sessions;
 
-/* Whose set is in the registers */
-static DEFINE_PER_CPU(struct perfmon_context *, running);
+static bool is_running(const struct perfmon_instance *inst)
+{
+	return __this_cpu_read(perfmon_direct_running) == inst;
+}
+
+static bool user_controls(struct perfmon_instance *inst)
+{
+	return perfmon_ia64_state(inst)->user_control;
+}
 
 static void change_user_psr(struct task_struct *task, u64 clear, u64 set)
 {
 	ia64_hw_set_user_psr(task, (ia64_hw_get_user_psr(task) & ~clear) | set);
 }
 
-static void open_gate(struct perfmon_context *ctx)
+static void enable_in_psr(struct perfmon_instance *inst)
 {
-	u64 gate = IA64_PSR_UP;
+	u64 bit = IA64_PSR_UP;
 
-	if (!ctx->task) {
-		gate = IA64_PSR_PP;
+	if (!inst->task) {
+		bit = IA64_PSR_PP;
 		/* Every interruption loads psr.pp from here. */
 		ia64_hw_set_dcr(ia64_hw_get_dcr() | IA64_DCR_PP);
-		change_user_psr(current, 0, gate);
-	} else if (ctx->user_control) {
-		gate &= ia64_hw_get_user_psr(ctx->task);
-		change_user_psr(ctx->task, IA64_PSR_SP, 0);
+		change_user_psr(current, 0, bit);
+	} else if (user_controls(inst)) {
+		bit &= ia64_hw_get_user_psr(inst->task);
+		change_user_psr(inst->task, IA64_PSR_SP, 0);
 	} else {
-		change_user_psr(ctx->task, 0, gate);
+		change_user_psr(inst->task, 0, bit);
 	}
-	ia64_hw_set_kernel_gates(gate);
+	ia64_hw_set_kernel_psr(bit);
 	ia64_hw_serialize();
 }
 
@@ -45,7 +52,7 @@ static void write_debug_regs(const u64 *pmcs)
 {
 	unsigned int i;
 
-	for (i = 0; i < PERFMON_DEBUG_REGS; i++) {
+	for (i = 0; i < NR_DEBUG_REGS; i++) {
 		ia64_hw_set_ibr(i, pmcs[FIRST_IBR + i]);
 		ia64_hw_set_dbr(i, pmcs[FIRST_DBR + i]);
 	}
@@ -56,38 +63,43 @@ static u64 ordinary_pmcs(const struct perfmon_model *model)
 	return model->all_pmcs & GENMASK_ULL(FIRST_IBR - 1, FIRST_COUNTER);
 }
 
-static void itanium_start(struct perfmon_context *ctx)
+/* This is also resume(), which may come straight after a start. */
+static void itanium_start(struct perfmon_instance *inst)
 {
-	const struct perfmon_model *model = ctx->model;
-	const struct perfmon_set *set = ctx->set;
-	const u64 *pmcs = set->config->pmcs;
+	const struct perfmon_model *model = inst->model;
+	const struct perfmon_live_set *live = inst->live;
+	const u64 *pmcs = live->set->config->pmcs;
+	u64 used = live->set->used;
 	unsigned int num;
 
+	if (is_running(inst))
+		return;
+	perfmon_direct_enter(inst);
 	if (perfmon_ia64_pmu->uses_ranges(pmcs))
 		write_debug_regs(pmcs);
 	/* All of them, since a filter left by another context would apply to this one */
 	perfmon_for_each_reg(num, ordinary_pmcs(model))
 		ia64_hw_set_pmc(num, pmcs[num] |
 				(perfmon_has_reg(model->counter_pmds, num) ? PMC_INTERRUPT : 0));
-	perfmon_for_each_reg(num, set->used & model->counter_pmds)
-		ia64_hw_set_pmd(num, perfmon_direct_load(ctx, num));
-	perfmon_for_each_reg(num, set->used & ~model->counter_pmds)
-		ia64_hw_set_pmd(num, set->pmds[num].value);
+	perfmon_for_each_reg(num, used & model->counter_pmds)
+		ia64_hw_set_pmd(num, perfmon_direct_load(inst, num, model->counter_width));
+	perfmon_for_each_reg(num, used & ~model->counter_pmds)
+		ia64_hw_set_pmd(num, live->pmds[num].value);
 	ia64_hw_serialize();
 
-	__this_cpu_write(running, ctx);
 	ia64_hw_set_pmc(0, 0);
-	open_gate(ctx);
+	enable_in_psr(inst);
 }
 
-static void itanium_sync(struct perfmon_context *ctx)
+static void itanium_sync(struct perfmon_instance *inst)
 {
-	const struct perfmon_model *model = ctx->model;
+	const struct perfmon_model *model = inst->model;
 	u64 wrap = BIT_ULL(model->counter_width);
-	struct perfmon_set *set = ctx->set;
+	struct perfmon_live_set *live = inst->live;
+	u64 used = live->set->used;
 	unsigned int num;
 
-	perfmon_for_each_reg(num, set->used & model->counter_pmds) {
+	perfmon_for_each_reg(num, used & model->counter_pmds) {
 		u64 count = ia64_hw_get_pmd(num), carry = 0;
 
 		/* The wrap may have come after that read. If so, the PMU is now frozen. */
@@ -95,10 +107,10 @@ static void itanium_sync(struct perfmon_context *ctx)
 			count = ia64_hw_get_pmd(num);
 			carry = wrap;
 		}
-		perfmon_direct_fold(ctx, num, carry | (count & (wrap - 1)));
+		perfmon_direct_fold(inst, num, carry | (count & (wrap - 1)));
 	}
-	perfmon_for_each_reg(num, set->used & ~model->counter_pmds)
-		set->pmds[num].value = ia64_hw_get_pmd(num);
+	perfmon_for_each_reg(num, used & ~model->counter_pmds)
+		live->pmds[num].value = ia64_hw_get_pmd(num);
 }
 
 static void freeze_and_clear(u64 pmds)
@@ -113,81 +125,108 @@ static void freeze_and_clear(u64 pmds)
 	ia64_hw_serialize();
 }
 
-static void itanium_stop(struct perfmon_context *ctx)
+/* This is also pause(), which a stop may follow. */
+static void itanium_stop(struct perfmon_instance *inst)
 {
-	/* Freezing overwrites the overflow status, so stop by the gates and read it first. */
-	ia64_hw_set_kernel_gates(0);
-	ia64_hw_serialize();
-	itanium_sync(ctx);
-	freeze_and_clear(ctx->set->used);
-	__this_cpu_write(running, NULL);
-}
-
-static void itanium_set_started(struct perfmon_context *ctx, bool started)
-{
-	change_user_psr(ctx->task, IA64_PSR_UP, started ? IA64_PSR_UP : 0);
-	if (__this_cpu_read(running) == ctx)
-		open_gate(ctx);
-}
-
-static bool itanium_started(struct perfmon_context *ctx)
-{
-	return ia64_hw_get_user_psr(ctx->task) & IA64_PSR_UP;
-}
-
-static void itanium_attached(struct perfmon_context *ctx, bool attached)
-{
-	atomic_add(attached ? 1 : -1,
-		   ctx->task ? &perfmon_ia64_thread_sessions : &perfmon_ia64_cpu_sessions);
-	if (!ctx->task)
+	if (!is_running(inst))
 		return;
-	if (!attached)
-		change_user_psr(ctx->task, IA64_PSR_UP, IA64_PSR_SP);
-	else if (ctx->user_control)
-		change_user_psr(ctx->task, IA64_PSR_UP | IA64_PSR_SP, 0);
+	perfmon_direct_leave(inst);
+
+	/* Freezing overwrites the overflow status, so stop by the PSR and read it first. */
+	ia64_hw_set_kernel_psr(0);
+	ia64_hw_serialize();
+	itanium_sync(inst);
+	freeze_and_clear(inst->live->set->used);
+}
+
+static void itanium_set_started(struct perfmon_instance *inst, bool started)
+{
+	if (!user_controls(inst))
+		return;
+	change_user_psr(inst->task, IA64_PSR_UP, started ? IA64_PSR_UP : 0);
+	if (is_running(inst))
+		enable_in_psr(inst);
+}
+
+/* The thread may have started or stopped itself since we last looked. */
+static void itanium_observe(struct perfmon_instance *inst)
+{
+	if (ia64_hw_get_user_psr(inst->task) & IA64_PSR_UP)
+		perfmon_unhold(inst, PERFMON_HOLD_STOPPED);
+	else
+		perfmon_hold(inst, PERFMON_HOLD_STOPPED);
+}
+
+static void itanium_set_loaded(struct perfmon_instance *inst, bool loaded)
+{
+	inst->observed = loaded && user_controls(inst);
+	if (!inst->task)
+		return;
+	if (!loaded)
+		change_user_psr(inst->task, IA64_PSR_UP, IA64_PSR_SP);
+	else if (user_controls(inst))
+		change_user_psr(inst->task, IA64_PSR_UP | IA64_PSR_SP, 0);
 	else	/* now, or a signal handler that starts the context would undo it on return */
-		change_user_psr(ctx->task, 0, IA64_PSR_UP);
+		change_user_psr(inst->task, 0, IA64_PSR_UP);
 }
 
 /* exec has set psr.sp again. */
 void perfmon_ia64_after_exec(void)
 {
-	struct perfmon_context *ctx;
+	struct perfmon_instance *inst;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	ctx = __this_cpu_read(running);
-	if (ctx && ctx->user_control)
-		open_gate(ctx);
+	inst = __this_cpu_read(perfmon_direct_running);
+	if (inst && user_controls(inst))
+		enable_in_psr(inst);
 	local_irq_restore(flags);
 }
 
 /* psr.pp can stay set afterwards: only a system-wide context has monitors under it. */
 void perfmon_ia64_after_switch(struct task_struct *next)
 {
-	struct perfmon_context *ctx = __this_cpu_read(running);
+	struct perfmon_instance *inst = __this_cpu_read(perfmon_direct_running);
 
-	if (ctx && !ctx->task)
+	if (inst && !inst->task)
 		change_user_psr(next, 0, IA64_PSR_PP);
 }
 
-static int itanium_bind(struct perfmon_context *ctx, const struct perfmon_config *config,
-		     struct perfmon_error *err)
+static int itanium_reserve(struct perfmon_instance *inst, struct perfmon_error *err)
+{
+	struct perfmon_ia64_state *state = perfmon_ia64_state(inst);
+
+	INIT_LIST_HEAD(&state->debug_claim);
+	state->user_control = inst->task &&
+			      ((inst->flags & PERFMON_CTX_USER_CONTROL) ||
+			       (inst->self_monitoring && inst->rules->self_starts_from_user));
+	/* The set must be in the PMU while it is stopped, as we do not hear of the start. */
+	if (state->user_control)
+		inst->engine_holds &= ~PERFMON_HOLD_STOPPED;
+	return 0;
+}
+
+static int itanium_bind(struct perfmon_instance *inst, const struct perfmon_config *config,
+			struct perfmon_binding *binding, bool active, struct perfmon_error *err)
 {
 	if (!perfmon_ia64_needs_debug_regs(config->pmcs))
 		return 0;
-	return perfmon_ia64_claim_debug_regs(ctx, err);
+	return perfmon_ia64_claim_debug_regs(inst, err);
 }
 
-const struct perfmon_driver perfmon_ia64_driver = {
+const struct perfmon_engine perfmon_ia64_engine = {
+	PERFMON_DIRECT_ENGINE,
+	.reserve	= itanium_reserve,
+	.release	= perfmon_ia64_release_debug_regs,
 	.bind		= itanium_bind,
-	.unbind		= perfmon_ia64_release_debug_regs,
 	.start		= itanium_start,
 	.stop		= itanium_stop,
 	.sync		= itanium_sync,
+	.pause		= itanium_stop,
+	.resume		= itanium_start,
+	.observe	= itanium_observe,
 	.set_started	= itanium_set_started,
-	.started	= itanium_started,
-	.attached	= itanium_attached,
+	.set_loaded	= itanium_set_loaded,
 };
 
 irqreturn_t perfmon_ia64_interrupt(int irq, void *data)

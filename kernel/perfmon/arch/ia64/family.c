@@ -29,7 +29,7 @@ static bool counts_kernel(unsigned int num, u64 value)
 	return model->pmcs[num].system_wide && value & privileged;
 }
 
-static int check_pmc(struct perfmon_context *ctx, const struct perfmon_config *draft,
+static int check_pmc(const struct perfmon_dialect_rules *rules, const struct perfmon_config *draft,
 		     unsigned int num, struct perfmon_error *err)
 {
 	const struct perfmon_ia64_pmu *pmu = perfmon_ia64_pmu;
@@ -37,13 +37,11 @@ static int check_pmc(struct perfmon_context *ctx, const struct perfmon_config *d
 
 	if (num < FIRST_COUNTER)
 		return perfmon_refuse(err, PERFMON_E_NO_PMC, PERFMON_F_NUM, num);
-	/* Old programs switch a counter off that way. */
-	if (ctx->dialect == PERFMON_DIALECT_NATIVE &&
-	    perfmon_has_reg(pmu->model.counter_pmds, num) &&
+	if (!rules->allows_no_level && perfmon_has_reg(pmu->model.counter_pmds, num) &&
 	    value & PMC_EVENT && !(value & PMC_LEVELS))
 		return perfmon_refuse(err, PERFMON_E_NO_LEVEL, PERFMON_F_VALUE, value);
 	return perfmon_ia64_check_channels(draft->pmcs, num, err) ?:
-	       pmu->check_pmc ? pmu->check_pmc(ctx, draft->pmcs, num, err) : 0;
+	       pmu->check_pmc ? pmu->check_pmc(rules, draft->pmcs, num, err) : 0;
 }
 
 static int __init register_model(void)
@@ -63,14 +61,16 @@ static int __init register_model(void)
 	}
 
 	model = &perfmon_ia64_pmu->model;
-	model->engine = &perfmon_direct_engine;
-	model->driver = &perfmon_ia64_driver;
+	model->engine = &perfmon_ia64_engine;
 	model->nr_pmcs = NR_PMCS;
-	model->debug_base = FIRST_IBR;
+	model->features = PERFMON_FEATURE_DEBUG_REGS;
+	model->banks[PERFMON_BANK_IBR] = (struct perfmon_bank) { FIRST_IBR, BIT(NR_DEBUG_REGS) - 1 };
+	model->banks[PERFMON_BANK_DBR] = (struct perfmon_bank) { FIRST_DBR, BIT(NR_DEBUG_REGS) - 1 };
 	model->counters = counters;
 	model->counts_kernel = counts_kernel;
 	model->check_pmc = check_pmc;
 	perfmon_model_register(model);
+	perfmon_arch_hook_source = &perfmon_ia64_hook_source;
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #ifndef PERFMON_IA64_H
 #define PERFMON_IA64_H
 
+#include "arch/arch.h"
 #include "engine/direct.h"
 #include "ia64_hw.h"
 
@@ -20,9 +21,10 @@
 #define PMC_ALL_THREADS		BIT_ULL(26)
 
 #define FIRST_COUNTER		4
+#define NR_DEBUG_REGS		8	/* of each kind */
 #define FIRST_IBR		48	/* in a set's PMCs, beyond those of any model */
-#define FIRST_DBR		(FIRST_IBR + PERFMON_DEBUG_REGS)
-#define NR_PMCS			(FIRST_DBR + PERFMON_DEBUG_REGS)
+#define FIRST_DBR		(FIRST_IBR + NR_DEBUG_REGS)
+#define NR_PMCS			(FIRST_DBR + NR_DEBUG_REGS)
 
 /* The PMCs that set up the range-checking channels, from Itanium 2 on */
 struct perfmon_ia64_channels {
@@ -43,9 +45,23 @@ struct perfmon_ia64_pmu {
 	unsigned int family;
 	const struct perfmon_ia64_channels *channels;
 	bool (*uses_ranges)(const u64 *pmcs);
-	int (*check_pmc)(struct perfmon_context *ctx, const u64 *pmcs, unsigned int num,
-			 struct perfmon_error *err);
+	int (*check_pmc)(const struct perfmon_dialect_rules *rules, const u64 *pmcs,
+			 unsigned int num, struct perfmon_error *err);
 };
+
+/**
+ * struct perfmon_ia64_state - the driver's state in an instance
+ * @direct: the direct engine's share
+ * @user_control: the thread starts and stops by itself, through psr.up
+ * @debug_claim: in the list of those that use the debug registers, or else empty
+ */
+struct perfmon_ia64_state {
+	struct perfmon_direct_state direct;
+	bool user_control;
+	struct list_head debug_claim;
+};
+
+#define perfmon_ia64_state(inst)	perfmon_engine_state(inst, struct perfmon_ia64_state)
 
 extern struct perfmon_ia64_pmu perfmon_itanium, perfmon_itanium2, perfmon_montecito;
 extern struct perfmon_ia64_pmu *perfmon_ia64_pmu;	/* this machine's */
@@ -57,8 +73,7 @@ struct perfmon_ia64_stats {
 };
 
 DECLARE_PER_CPU(struct perfmon_ia64_stats, perfmon_ia64_stats);
-extern atomic_t perfmon_ia64_thread_sessions, perfmon_ia64_cpu_sessions;
-extern const struct perfmon_driver perfmon_ia64_driver;
+extern const struct perfmon_engine perfmon_ia64_engine;
 
 irqreturn_t perfmon_ia64_interrupt(int irq, void *data);
 void perfmon_ia64_after_exec(void);
@@ -66,12 +81,15 @@ void perfmon_ia64_after_switch(struct task_struct *next);
 int perfmon_ia64_cpu_online(unsigned int cpu);
 int perfmon_ia64_cpu_offline(unsigned int cpu);
 
+/* hooks.c */
+extern const struct perfmon_hook_source perfmon_ia64_hook_source;
+
 /* ranges.c */
 bool perfmon_ia64_channels_use_ranges(const u64 *pmcs);
 int perfmon_ia64_check_channels(const u64 *pmcs, unsigned int num, struct perfmon_error *err);
 bool perfmon_ia64_needs_debug_regs(const u64 *pmcs);
-int perfmon_ia64_claim_debug_regs(struct perfmon_context *ctx, struct perfmon_error *err);
-void perfmon_ia64_release_debug_regs(struct perfmon_context *ctx);
+int perfmon_ia64_claim_debug_regs(struct perfmon_instance *inst, struct perfmon_error *err);
+void perfmon_ia64_release_debug_regs(struct perfmon_instance *inst);
 void perfmon_ia64_may_debug(struct task_struct *task, bool *allowed);
 unsigned int perfmon_ia64_cpu_claims(void);
 unsigned int perfmon_ia64_debugged_threads(void);

@@ -51,10 +51,10 @@ static const struct perfmon_ia64_channels montecito_channels = {
  * With hardware threads on, errata 120 and 121 rule out the IP-EAR and the
  * interrupts of counters 10 to 15. v2.0 let its programs try.
  */
-static int montecito_check_pmc(struct perfmon_context *ctx, const u64 *pmcs, unsigned int num,
-			       struct perfmon_error *err)
+static int montecito_check_pmc(const struct perfmon_dialect_rules *rules, const u64 *pmcs,
+			       unsigned int num, struct perfmon_error *err)
 {
-	if (ctx->dialect == PERFMON_DIALECT_V20 || !ia64_hw_threads_on())
+	if (rules->ignores_errata || !ia64_hw_threads_on())
 		return 0;
 	if (num >= 10 && num <= 15 && pmcs[num] & PMC_LEVELS)
 		return perfmon_refuse(err, PERFMON_E_NO_INTERRUPT, PERFMON_F_NUM, num);

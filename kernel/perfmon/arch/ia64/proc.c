@@ -21,8 +21,8 @@ static int show_perfmon(struct seq_file *file, void *data)
 	show(file, "expert mode", "%s", "No");
 	show(file, "ovfl_mask", "0x%llx", BIT_ULL(model->counter_width) - 1);
 	show(file, "PMU flags", "0x%x", 0);
-	show(file, "proc_sessions", "%d", atomic_read(&perfmon_ia64_thread_sessions));
-	show(file, "sys_sessions", "%d", atomic_read(&perfmon_ia64_cpu_sessions));
+	show(file, "proc_sessions", "%d", atomic_read(&perfmon_loaded_threads));
+	show(file, "sys_sessions", "%d", atomic_read(&perfmon_loaded_cpus));
 	show(file, "sys_use_dbregs", "%u", perfmon_ia64_cpu_claims());
 	show(file, "ptrace_use_dbregs", "%u", perfmon_ia64_debugged_threads());
 	show(file, "format", "%s", DEFAULT_FORMAT);

@@ -4,7 +4,6 @@
  * for breakpoints: on any one thread, whoever comes first keeps them.
  */
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 
 #include "ia64.h"
 
@@ -14,12 +13,7 @@
 #define DATA_ENABLED		GENMASK_ULL(48, 45)
 #define DATA_UNCONSTRAINED	0x18181818ULL
 
-struct claim {
-	struct list_head node;
-	struct perfmon_context *ctx;
-	struct task_struct *task;	/* NULL if system-wide */
-};
-
+/* Of struct perfmon_ia64_state */
 static LIST_HEAD(claims);
 static DEFINE_RAW_SPINLOCK(claims_lock);
 
@@ -61,85 +55,73 @@ unsigned int perfmon_ia64_debugged_threads(void)
 	return count;
 }
 
-static struct claim *find_claim(struct perfmon_context *ctx)
+/* NULL for an instance on a CPU. It does not change while the claim is listed. */
+static struct task_struct *claimed_thread(struct perfmon_ia64_state *state)
 {
-	struct claim *claim, *found = NULL;
-
-	raw_spin_lock(&claims_lock);
-	list_for_each_entry(claim, &claims, node)
-		if (claim->ctx == ctx)
-			found = claim;
-	raw_spin_unlock(&claims_lock);
-	return found;
+	return perfmon_engine_state_owner(state)->task;
 }
 
-static void drop_claim(struct claim *claim)
+static void drop_claim(struct perfmon_ia64_state *state)
 {
 	raw_spin_lock(&claims_lock);
-	list_del(&claim->node);
+	list_del_init(&state->debug_claim);
 	raw_spin_unlock(&claims_lock);
-	kfree(claim);
 }
 
-int perfmon_ia64_claim_debug_regs(struct perfmon_context *ctx, struct perfmon_error *err)
+int perfmon_ia64_claim_debug_regs(struct perfmon_instance *inst, struct perfmon_error *err)
 {
-	struct claim *claim;
+	struct perfmon_ia64_state *state = perfmon_ia64_state(inst);
 	bool taken;
 	int ret;
 
-	if (find_claim(ctx))
+	if (!list_empty(&state->debug_claim))
 		return 0;
-	claim = kmalloc(sizeof(*claim), GFP_KERNEL_ACCOUNT);
-	if (!claim)
-		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
-	claim->ctx = ctx;
-	claim->task = ctx->task;
 	raw_spin_lock(&claims_lock);
-	list_add(&claim->node, &claims);
+	list_add(&state->debug_claim, &claims);
 	raw_spin_unlock(&claims_lock);
 
 	/* ptrace also marks first and looks second, so one of us sees the other. */
-	taken = claim->task ? ia64_hw_ptrace_has_debug_regs(claim->task) :
-			      perfmon_ia64_debugged_threads();
+	taken = inst->task ? ia64_hw_ptrace_has_debug_regs(inst->task) :
+			     perfmon_ia64_debugged_threads();
 	ret = taken ? -EBUSY : ia64_hw_get_debug_regs();
 	if (!ret)
 		return 0;
 
-	drop_claim(claim);
+	drop_claim(state);
 	if (ret == -ENOMEM)
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	return perfmon_fail(err, taken ? PERFMON_E_DEBUG_BUSY : PERFMON_E_NO_COUNTER);
 }
 
-void perfmon_ia64_release_debug_regs(struct perfmon_context *ctx)
+void perfmon_ia64_release_debug_regs(struct perfmon_instance *inst)
 {
-	struct claim *claim = find_claim(ctx);
+	struct perfmon_ia64_state *state = perfmon_ia64_state(inst);
 
-	if (claim) {
-		drop_claim(claim);
+	if (!list_empty(&state->debug_claim)) {
+		drop_claim(state);
 		ia64_hw_put_debug_regs();
 	}
 }
 
 void perfmon_ia64_may_debug(struct task_struct *task, bool *allowed)
 {
-	struct claim *claim;
+	struct perfmon_ia64_state *state;
 
 	raw_spin_lock(&claims_lock);
-	list_for_each_entry(claim, &claims, node)
-		if (!claim->task || claim->task == task)
+	list_for_each_entry(state, &claims, debug_claim)
+		if (!claimed_thread(state) || claimed_thread(state) == task)
 			*allowed = false;
 	raw_spin_unlock(&claims_lock);
 }
 
 unsigned int perfmon_ia64_cpu_claims(void)
 {
+	struct perfmon_ia64_state *state;
 	unsigned int count = 0;
-	struct claim *claim;
 
 	raw_spin_lock(&claims_lock);
-	list_for_each_entry(claim, &claims, node)
-		count += !claim->task;
+	list_for_each_entry(state, &claims, debug_claim)
+		count += !claimed_thread(state);
 	raw_spin_unlock(&claims_lock);
 	return count;
 }

@@ -10,12 +10,14 @@
 #include <asm/pmc.h>
 #include <asm/reg.h>
 
+#include "arch/arch.h"
 #include "engine/direct.h"
 #include "idle.h"
-#include "perf_guard.h"
+#include "reserve.h"
 
 enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
 
+#define COUNTER_WIDTH	31
 #define SELECTED_PMDS	GENMASK_ULL(4, 1)
 #define FIXED_PMDS	GENMASK_ULL(6, 5)	/* instructions and cycles */
 
@@ -96,16 +98,16 @@ static bool power_counts_kernel(unsigned int num, u64 value)
 
 static u64 mmcr0_frozen __ro_after_init = MMCR0_FC;
 
-/* Every write to MMCR0 is whole, so an NMI in between cannot be undone by halves. */
+/* MMCR0 is always written whole. A read-modify-write could undo what an NMI did in between. */
 static __always_inline void freeze(void)
 {
 	mtspr(SPRN_MMCR0, mmcr0_frozen);
 	isync();
 }
 
-static __always_inline u64 load(struct perfmon_context *ctx, u64 used, unsigned int n)
+static __always_inline u64 load(struct perfmon_instance *inst, u64 used, unsigned int n)
 {
-	return used & BIT_ULL(n) ? perfmon_direct_load(ctx, n) : 0;
+	return used & BIT_ULL(n) ? perfmon_direct_load(inst, n, COUNTER_WIDTH) : 0;
 }
 
 /* Where Linux is the hypervisor, the kernel's level is that one. */
@@ -114,32 +116,33 @@ static __always_inline bool kernel_is_hypervisor(void)
 	return cpu_has_feature(CPU_FTR_HVMODE);
 }
 
-static __always_inline void load_and_unfreeze(struct perfmon_context *ctx)
+static __always_inline void load_and_unfreeze(struct perfmon_instance *inst)
 {
-	u64 mmcr0 = ctx->set->config->pmcs[PMC_MMCR0] & ~MMCR0_FC, used = ctx->set->used;
+	const struct perfmon_set *set = inst->live->set;
+	u64 mmcr0 = set->config->pmcs[PMC_MMCR0] & ~MMCR0_FC, used = set->used;
 
 	if (kernel_is_hypervisor())
 		mmcr0 = (mmcr0 & ~MMCR0_FCHV) | (mmcr0 & MMCR0_FCS ? MMCR0_FCHV : 0);
 
-	mtspr(SPRN_PMC1, load(ctx, used, 1));
-	mtspr(SPRN_PMC2, load(ctx, used, 2));
-	mtspr(SPRN_PMC3, load(ctx, used, 3));
-	mtspr(SPRN_PMC4, load(ctx, used, 4));
+	mtspr(SPRN_PMC1, load(inst, used, 1));
+	mtspr(SPRN_PMC2, load(inst, used, 2));
+	mtspr(SPRN_PMC3, load(inst, used, 3));
+	mtspr(SPRN_PMC4, load(inst, used, 4));
 	if (used & FIXED_PMDS) {
-		mtspr(SPRN_PMC5, load(ctx, used, 5));
-		mtspr(SPRN_PMC6, load(ctx, used, 6));
+		mtspr(SPRN_PMC5, load(inst, used, 5));
+		mtspr(SPRN_PMC6, load(inst, used, 6));
 		/* Or they would stop with the run latch, which the idle loop clears. */
 		mmcr0 |= MMCR0_C56RUN;
 	} else {
 		mmcr0 |= MMCR0_FC56;
 	}
 	mtspr(SPRN_MMCR0, mmcr0);
-	perfmon_direct_loaded(ctx);
+	perfmon_direct_loaded(inst);
 }
 
-static void power_reload(struct perfmon_context *ctx)
+static void power_resume(struct perfmon_instance *inst)
 {
-	load_and_unfreeze(ctx);
+	load_and_unfreeze(inst);
 }
 
 /* As perf_event sets it: random sampling takes mode 0, and continuous sampling must not. */
@@ -150,14 +153,15 @@ static __always_inline u64 with_sdar_mode(u64 mmcra)
 	return mmcra & MMCRA_SDAR_MODE ? mmcra : mmcra | MMCRA_SDAR_ON_MISS;
 }
 
-static void power_start(struct perfmon_context *ctx)
+static void power_start(struct perfmon_instance *inst)
 {
-	const u64 *values = ctx->set->config->pmcs;
+	const u64 *values = inst->live->set->config->pmcs;
 	u64 mmcr2 = values[PMC_MMCR2], mmcra = values[PMC_MMCRA];
 
 	if (kernel_is_hypervisor())
 		mmcr2 = (mmcr2 & ~MMCR2_HYPERVISOR) | (mmcr2 & MMCR2_KERNEL) >> 6;
 
+	perfmon_direct_enter(inst);
 	/* A hypervisor saves the PMU only for a guest that says it uses it. */
 	ppc_enable_pmcs();
 	if (cpu_has_feature(CPU_FTR_ARCH_300))
@@ -172,7 +176,7 @@ static void power_start(struct perfmon_context *ctx)
 	/* perf_event may have left one negative, which would interrupt even frozen. */
 	mtspr(SPRN_PMC5, 0);
 	mtspr(SPRN_PMC6, 0);
-	load_and_unfreeze(ctx);
+	load_and_unfreeze(inst);
 }
 
 /*
@@ -181,50 +185,50 @@ static void power_start(struct perfmon_context *ctx)
  * is flagged, as the events in between are gone. This is a macro because mfspr
  * and mtspr take the register's number as a constant.
  */
-#define FOLD(ctx, n) do {					\
+#define FOLD(inst, n) do {					\
 	u64 now = (u32)mfspr(SPRN_PMC##n);			\
-	u64 seen = (ctx)->set->pmds[n].seen;			\
+	u64 seen = perfmon_direct_seen(inst)[n];		\
 								\
 	if (likely(now >= seen)) {				\
-		perfmon_direct_fold(ctx, n, now);		\
+		perfmon_direct_fold(inst, n, now);		\
 	} else {						\
 		mtspr(SPRN_PMC##n, seen);			\
-		(ctx)->set->stalled |= BIT_ULL(n);		\
+		(inst)->live->stalled |= BIT_ULL(n);		\
 	}							\
 } while (0)
 
-static __always_inline void fold_all(struct perfmon_context *ctx)
+static __always_inline void fold_all(struct perfmon_instance *inst)
 {
-	u64 used = ctx->set->used;
+	u64 used = inst->live->set->used;
 
 	if (used & BIT_ULL(1))
-		FOLD(ctx, 1);
+		FOLD(inst, 1);
 	if (used & BIT_ULL(2))
-		FOLD(ctx, 2);
+		FOLD(inst, 2);
 	if (used & BIT_ULL(3))
-		FOLD(ctx, 3);
+		FOLD(inst, 3);
 	if (used & BIT_ULL(4))
-		FOLD(ctx, 4);
+		FOLD(inst, 4);
 	if (used & BIT_ULL(5))
-		FOLD(ctx, 5);
+		FOLD(inst, 5);
 	if (used & BIT_ULL(6))
-		FOLD(ctx, 6);
+		FOLD(inst, 6);
 }
 
-static void power_sync(struct perfmon_context *ctx)
+static void power_sync(struct perfmon_instance *inst)
 {
-	fold_all(ctx);
+	fold_all(inst);
 }
 
 /* The counters were read as the CPU went idle, so putting that back loses nothing. */
-static void power_wake(struct perfmon_context *ctx)
+static void power_wake(struct perfmon_instance *inst)
 {
-	struct perfmon_set *set = ctx->set;
-	u64 stalled = set->stalled;
+	struct perfmon_live_set *live = inst->live;
+	u64 stalled = live->stalled;
 
-	mtspr(SPRN_MMCR1, set->config->pmcs[PMC_MMCR1]);
-	power_sync(ctx);
-	set->stalled = stalled;
+	mtspr(SPRN_MMCR1, live->set->config->pmcs[PMC_MMCR1]);
+	power_sync(inst);
+	live->stalled = stalled;
 }
 
 /*
@@ -233,10 +237,11 @@ static void power_wake(struct perfmon_context *ctx)
  * they are cleared, and the next thread finds nothing. Likewise the sampled
  * addresses, which may be the kernel's.
  */
-static void power_stop(struct perfmon_context *ctx)
+static void power_stop(struct perfmon_instance *inst)
 {
+	perfmon_direct_leave(inst);
 	freeze();
-	fold_all(ctx);
+	fold_all(inst);
 	mtspr(SPRN_PMC1, 0);
 	mtspr(SPRN_PMC2, 0);
 	mtspr(SPRN_PMC3, 0);
@@ -254,46 +259,46 @@ static void power_interrupt(struct pt_regs *regs)
 	perfmon_direct_interrupt(regs, regs->nip);
 }
 
-static int power_reserve(struct perfmon_error *err)
-{
-	return perfmon_perf_shut_out(power_interrupt) ? perfmon_fail(err, PERFMON_E_PMU_BUSY) : 0;
-}
-
-static void power_release(void)
-{
-	perfmon_idle_unwatch();
-	perfmon_perf_let_in();
-}
-
-static int power_bind(struct perfmon_context *ctx, const struct perfmon_config *config,
-		      struct perfmon_error *err)
+static int power_reserve(struct perfmon_instance *inst, struct perfmon_error *err)
 {
 	static const struct perfmon_idle_ops idle_ops = { power_sync, power_wake };
 
-	if (!ctx->task && perfmon_idle_watch(&idle_ops))
+	if (perfmon_pmu_get(power_interrupt))
+		return perfmon_fail(err, PERFMON_E_PMU_BUSY);
+	if (!inst->task && perfmon_idle_watch(&idle_ops)) {
+		perfmon_pmu_put();
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	}
 	return 0;
 }
 
-static const struct perfmon_driver driver = {
+static void power_release(struct perfmon_instance *inst)
+{
+	if (perfmon_is_system_wide(inst))
+		perfmon_idle_unwatch();
+	perfmon_pmu_put();
+}
+
+/* A pause leaves the set in the registers, which saves each interrupt a stop and a start. */
+static const struct perfmon_engine engine = {
+	PERFMON_DIRECT_ENGINE,
 	.reserve = power_reserve,
 	.release = power_release,
-	.bind = power_bind,
 	.start = power_start,
 	.stop = power_stop,
 	.sync = power_sync,
-	.reload = power_reload,
-	.self_read = true,
+	.pause = power_sync,
+	.resume = power_resume,
 };
 
 static struct perfmon_model model = {
-	.engine = &perfmon_direct_engine,
-	.driver = &driver,
+	.engine = &engine,
+	.features = PERFMON_FEATURE_SELF_READ,
 	.pmcs = pmcs,
 	.pmds = pmds,
 	.nr_pmcs = ARRAY_SIZE(pmcs),
 	.nr_pmds = ARRAY_SIZE(pmds),
-	.counter_width = 31,
+	.counter_width = COUNTER_WIDTH,
 	.counters = power_counters,
 	.counts_kernel = power_counts_kernel,
 };
@@ -318,11 +323,10 @@ int __init perfmon_arch_init(void)
 		return 0;
 	}
 	perfmon_model_register(&model);
-	return perfmon_direct_enabled ? perfmon_perf_guard_init() : 0;
+	return perfmon_direct_enabled ? perfmon_pmu_init() : 0;
 }
 
 void perfmon_arch_exit(void)
 {
-	perfmon_idle_exit();
-	perfmon_perf_guard_exit();
+	perfmon_pmu_exit();
 }

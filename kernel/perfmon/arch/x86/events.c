@@ -64,6 +64,14 @@ static const struct portable_event *find_portable(enum x86_vendor vendor, u64 co
 	return NULL;
 }
 
+/* AnyThread adds in the core's other hardware thread. Many of a Pentium 4's events always do. */
+u64 perfmon_arch_bits_beyond_scope(u64 config)
+{
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
+		return 0;
+	return boot_cpu_data.x86 == 0xf ? config : config & X86_SELECT_ANY_THREAD;
+}
+
 static u64 code_on_this_cpu(const struct portable_event *portable)
 {
 	switch (boot_cpu_data.x86_vendor) {

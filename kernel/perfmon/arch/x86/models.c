@@ -201,7 +201,3 @@ int __init perfmon_arch_init(void)
 	}
 	return 0;
 }
-
-void perfmon_arch_exit(void)
-{
-}

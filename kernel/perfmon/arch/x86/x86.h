@@ -7,7 +7,7 @@
 #ifndef PERFMON_X86_H
 #define PERFMON_X86_H
 
-#include "model.h"
+#include "arch/arch.h"
 
 #define X86_FIXED		16
 #define X86_NR_FIXED		3

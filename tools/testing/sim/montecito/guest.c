@@ -76,7 +76,7 @@ void sim_resume_work(struct irq_work *work)
 	sim_end(cpu, flags);
 }
 
-void ia64_hw_set_kernel_gates(u64 gates)
+void ia64_hw_set_kernel_psr(u64 bits)
 {
 	unsigned long flags;
 	struct sim_cpu *cpu = sim_begin(&flags, NULL);
@@ -86,7 +86,7 @@ void ia64_hw_set_kernel_gates(u64 gates)
 		sim_interruption(cpu);
 		irq_work_queue(&cpu->resume);
 	}
-	cpu->kernel_psr = gates;
+	cpu->kernel_psr = bits;
 	sim_end(cpu, flags);
 }
 

@@ -32,7 +32,7 @@ void ia64_hw_set_pmv(u64 value);
 u64 ia64_hw_get_dcr(void);
 void ia64_hw_set_dcr(u64 value);
 
-void ia64_hw_set_kernel_gates(u64 gates);
+void ia64_hw_set_kernel_psr(u64 bits);
 u64 ia64_hw_get_user_psr(struct task_struct *task);
 void ia64_hw_set_user_psr(struct task_struct *task, u64 psr);
 

@@ -22,7 +22,7 @@
 #define ia64_hw_set_hooks(hooks)	rcu_assign_pointer(ia64_pmu_hooks, hooks)
 #else
 /* Enough to build a module that says, when loaded, what this kernel lacks */
-#include "../hooks_abi.h"
+#include "arch/ia64/hooks_abi.h"
 #define ia64_hw_kernel_patched()	false
 #define ia64_hw_set_hooks(hooks)	((void)(hooks))
 #endif
@@ -104,19 +104,19 @@ static inline void ia64_hw_set_dcr(u64 value)
 	ia64_setreg(_IA64_REG_CR_DCR, value);
 }
 
-/* Set psr.up and psr.pp, for the running kernel code, to those in @gates. */
-static inline void ia64_hw_set_kernel_gates(u64 gates)
+/* Set psr.up and psr.pp, for the running kernel code, to those in @bits. */
+static inline void ia64_hw_set_kernel_psr(u64 bits)
 {
 	struct pt_regs *interrupted = get_irq_regs();
 
 	ia64_rsm(IA64_PSR_UP | IA64_PSR_PP);
-	if (gates & IA64_PSR_PP)
+	if (bits & IA64_PSR_PP)
 		ia64_ssm(IA64_PSR_PP);
-	if (gates & IA64_PSR_UP)
+	if (bits & IA64_PSR_UP)
 		ia64_ssm(IA64_PSR_UP);
 	/* A return to kernel code carries psr.pp over, but not psr.up. */
 	if (interrupted && interrupted != task_pt_regs(current))
-		ia64_psr(interrupted)->up = !!(gates & IA64_PSR_UP);
+		ia64_psr(interrupted)->up = !!(bits & IA64_PSR_UP);
 }
 
 /* The PSR with which @task will return to user level */

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Loading and unloading. A load checks the caller's rights, has the scope claim
+ * the target, binds the sets to the engine, and activates the instance.
+ */
+#include <linux/nospec.h>
+#include <linux/sched/task.h>
+
+#include "access.h"
+#include "commands.h"
+#include "instance/live.h"
+#include "kcompat/exec.h"
+#include "leftovers.h"
+
+#define LOAD_FLAGS	(PERFMON_LOAD_START | PERFMON_LOAD_START_ON_EXEC)
+
+/* The descriptor may have changed hands since the PMCs were written. */
+static int check_levels(struct perfmon_activation *how, struct perfmon_error *err)
+{
+	struct perfmon_live_set *live;
+	int ret;
+
+	perfmon_for_each_live_set(live, how->first) {
+		if (!live->set->config->kernel_pmcs)
+			continue;
+		ret = perfmon_may_watch_kernel(err);
+		how->show_kernel = !ret && perfmon_may_see_kernel();
+		return ret;
+	}
+	return 0;
+}
+
+/*
+ * If the task's exec count is the same before the access check and at the claim,
+ * the check was made on the program that it still runs. And as we hold its exec
+ * lock for the claim, the exec hook will see that before the next program starts.
+ */
+static int check_and_claim(struct perfmon_context *ctx, struct task_struct *task,
+			   struct perfmon_error *err)
+{
+	struct rw_semaphore *lock = perfmon_task_exec_lock(task);
+	bool checked = false;
+	u64 execs = 0;
+	int ret;
+
+	for (;;) {
+		if (down_read_killable(lock))
+			return perfmon_fail(err, PERFMON_E_INTERRUPTED);
+		if (checked && execs == perfmon_task_exec_count(task))
+			break;
+		execs = perfmon_task_exec_count(task);
+		up_read(lock);
+
+		ret = perfmon_may_watch_thread(task, ctx->flags & PERFMON_CTX_BLOCK, err);
+		if (ret)
+			return ret;
+		checked = true;
+	}
+	ret = perfmon_scope_claim_thread(&ctx->scope, task, err);
+	up_read(lock);
+	return ret;
+}
+
+static int claim_thread(struct perfmon_context *ctx, pid_t tid, struct perfmon_error *err)
+{
+	struct task_struct *task;
+	int ret;
+
+	if (!tid || tid == PERFMON_TARGET_SELF || tid == task_pid_vnr(current)) {
+		if (ctx->flags & PERFMON_CTX_BLOCK)
+			return perfmon_fail(err, PERFMON_E_BLOCK_SELF);
+		return perfmon_scope_claim_thread(&ctx->scope, current, err);
+	}
+
+	rcu_read_lock();
+	task = get_pid_task(find_vpid(tid), PIDTYPE_PID);
+	rcu_read_unlock();
+	if (!task)
+		return perfmon_fail(err, PERFMON_E_NO_THREAD);
+
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER))
+		ret = perfmon_fail(err, PERFMON_E_KERNEL_THREAD);
+	else
+		ret = check_and_claim(ctx, task, err);
+	put_task_struct(task);
+	return ret;
+}
+
+static int claim_cpu(struct perfmon_context *ctx, int cpu, struct perfmon_error *err)
+{
+	int ret = perfmon_may_watch_cpu(err);
+
+	if (ret)
+		return ret;
+	if (cpu == PERFMON_TARGET_SELF)
+		cpu = raw_smp_processor_id();
+	if (cpu < 0 || cpu >= nr_cpu_ids || !cpu_possible(cpu))
+		return perfmon_fail(err, PERFMON_E_NO_CPU);
+	return perfmon_scope_claim_cpu(&ctx->scope, array_index_nospec(cpu, nr_cpu_ids), err);
+}
+
+static int claim_target(struct perfmon_context *ctx, int target, struct perfmon_error *err)
+{
+	int ret = ctx->flags & PERFMON_CTX_SYSTEM_WIDE ? claim_cpu(ctx, target, err) :
+							 claim_thread(ctx, target, err);
+
+	if (ret && err->field == PERFMON_F_NONE) {
+		err->field = PERFMON_F_TARGET;
+		err->value = target;
+	}
+	return ret;
+}
+
+static int bind_sets(struct perfmon_context *ctx, struct perfmon_live_set *first,
+		     struct perfmon_error *err)
+{
+	struct perfmon_instance *inst = &ctx->instance;
+	struct perfmon_live_set *live;
+	int ret = 0;
+
+	if (ctx->rules->drops_leftovers)
+		perfmon_leftovers_find(ctx);
+	perfmon_for_each_live_set(live, first) {
+		do {
+			ret = perfmon_live_bind(inst, live, live->set->config, &live->binding,
+						live == first, err);
+		} while (ret && perfmon_leftovers_drop_one(live, err));
+		if (ret)
+			break;
+	}
+	ctx->events_refused = ret;
+	return ret;
+}
+
+int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
+{
+	bool system_wide = ctx->flags & PERFMON_CTX_SYSTEM_WIDE;
+	struct perfmon_messages *messages = &ctx->output.messages;
+	struct perfmon_instance *inst = &ctx->instance;
+	const struct perfmon_load *args = req->args;
+	struct perfmon_activation how = { .flags = args->flags };
+	struct perfmon_error *err = &req->err;
+	unsigned long earlier_messages;
+	int ret;
+
+	lockdep_assert_held(&ctx->mutex);
+
+	ret = perfmon_check_reserved(args->reserved, err) ?:
+	      perfmon_check_flags(args->flags, LOAD_FLAGS, err) ?:
+	      perfmon_check_exclusive(args->flags, LOAD_FLAGS, err);
+	if (ret)
+		return ret;
+	if (system_wide && (args->flags & PERFMON_LOAD_START_ON_EXEC))
+		return perfmon_refuse(err, PERFMON_E_FLAG_CONFLICT, PERFMON_F_FLAGS,
+				      PERFMON_LOAD_START_ON_EXEC);
+	if (perfmon_scope_has_target(&ctx->scope))
+		return perfmon_fail(err, PERFMON_E_LOADED);
+	how.first = perfmon_live_find(inst, args->set);
+	if (!how.first)
+		return perfmon_no_set(err, args->set);
+
+	if (ctx->rules->drops_leftovers)
+		perfmon_leftovers_delete_sets(ctx, how.first->set);
+
+	earlier_messages = messages->head;
+	perfmon_live_link(inst, ctx->nr_sets);
+	ret = check_levels(&how, err) ?:
+	      claim_target(ctx, args->target, err) ?:
+	      perfmon_instance_reserve(inst, err) ?:
+	      bind_sets(ctx, how.first, err);
+	if (!ret && perfmon_instance_activate(inst, &how))
+		ret = perfmon_refuse(err, system_wide ? PERFMON_E_NO_CPU : PERFMON_E_NO_THREAD,
+				     PERFMON_F_TARGET, args->target);
+	if (ret)
+		perfmon_scope_release(&ctx->scope);
+	else if (earlier_messages)
+		perfmon_messages_discard(messages, earlier_messages);
+	return ret;
+}
+
+int perfmon_unload(struct perfmon_context *ctx, struct perfmon_request *req)
+{
+	perfmon_scope_release(&ctx->scope);
+	return 0;
+}

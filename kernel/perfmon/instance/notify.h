@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PERFMON_INSTANCE_NOTIFY_H
+#define PERFMON_INSTANCE_NOTIFY_H
+
+#include "instance.h"
+
+/* Under the gate. @site may be NULL. */
+void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u64 pmds,
+		    const struct perfmon_site *site);
+
+/* Outside it: after a trap at user level, and from the irq_work */
+void perfmon_notify_now(struct perfmon_instance *inst);
+void perfmon_notify_later(struct perfmon_instance *inst);
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A sampling buffer's memory: sizing it, charging for it and freeing it.
+ */
+#include <linux/mm.h>
+#include <linux/nospec.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
+
+#include "buffer.h"
+
+atomic_long_t perfmon_buffer_memory;
+unsigned long perfmon_buffer_memory_max = ULONG_MAX;
+
+static unsigned int write_nowhere(struct perfmon_buffer *buffer,
+				  const struct perfmon_sample *sample)
+{
+	return PERFMON_BUFFER_ABSENT;
+}
+
+static const struct perfmon_buffer_format no_format = {
+	.name = "none",
+	.id = PERFMON_FORMAT_NONE,
+	.write = write_nowhere,
+};
+
+static const struct perfmon_buffer_format *const formats[] = {
+	[PERFMON_FORMAT_NONE] = &no_format,
+	[PERFMON_FORMAT_RING] = &perfmon_ring_format,
+	[PERFMON_FORMAT_V20] = &perfmon_v20_format,
+	[PERFMON_FORMAT_V28] = &perfmon_v28_format,
+};
+
+/* NULL if @id is no enum perfmon_format */
+const struct perfmon_buffer_format *perfmon_buffer_format_find(unsigned int id)
+{
+	if (id >= ARRAY_SIZE(formats))
+		return NULL;
+	return formats[array_index_nospec(id, ARRAY_SIZE(formats))];
+}
+
+static int check_sizes(const struct perfmon_buffer_format *format,
+		       const struct perfmon_model *model, const struct perfmon_create *args,
+		       struct perfmon_error *err)
+{
+	u64 least = format->least_data ? PERFMON_HEADER_SIZE + format->least_data(model) : 0;
+	u64 size = args->buffer_size, most_watermark;
+
+	if (size && !least)
+		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_FORMAT, format->id);
+	if (size < least)
+		return perfmon_refuse(err, PERFMON_E_BUFFER_SMALL, PERFMON_F_BUFFER_SIZE, least);
+	if (size > PERFMON_MAX_BUFFER)
+		return perfmon_refuse(err, PERFMON_E_BUFFER_LARGE, PERFMON_F_BUFFER_SIZE,
+				      PERFMON_MAX_BUFFER);
+
+	most_watermark = format->has_watermark ? round_down(size, 8) - PERFMON_HEADER_SIZE : 0;
+	if (args->watermark > most_watermark)
+		return perfmon_refuse(err, PERFMON_E_WATERMARK, PERFMON_F_WATERMARK,
+				      most_watermark);
+	return 0;
+}
+
+static int charge(unsigned long bytes, struct perfmon_error *err)
+{
+	unsigned long most = READ_ONCE(perfmon_buffer_memory_max);
+	int ret = 0;
+
+	if (atomic_long_add_return(bytes, &perfmon_buffer_memory) > most)
+		ret = perfmon_refuse(err, PERFMON_E_BUFFER_TOTAL, PERFMON_F_BUFFER_SIZE, most);
+	else if (account_locked_vm(current->mm, bytes >> PAGE_SHIFT, true))
+		ret = perfmon_refuse(err, PERFMON_E_MEMLOCK, PERFMON_F_BUFFER_SIZE,
+				     rlimit(RLIMIT_MEMLOCK));
+	if (ret)
+		atomic_long_sub(bytes, &perfmon_buffer_memory);
+	return ret;
+}
+
+static void uncharge(struct mm_struct *mm, unsigned long bytes)
+{
+	account_locked_vm(mm, bytes >> PAGE_SHIFT, false);
+	atomic_long_sub(bytes, &perfmon_buffer_memory);
+}
+
+/* The caller has checked that args->format is one. */
+int perfmon_buffer_create(struct perfmon_buffer *buffer, const struct perfmon_model *model,
+			  const struct perfmon_create *args, struct perfmon_error *err)
+{
+	unsigned long bytes = PAGE_ALIGN(args->buffer_size);
+	int ret;
+
+	buffer->format = perfmon_buffer_format_find(args->format);
+	ret = check_sizes(buffer->format, model, args, err);
+	if (ret || !bytes)
+		return ret;
+	ret = charge(bytes, err);
+	if (ret)
+		return ret;
+	buffer->memory = __vmalloc(bytes, GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (!buffer->memory) {
+		uncharge(current->mm, bytes);
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	}
+
+	/* Another process may be the last to close, and the refund must come to this one. */
+	buffer->charged = current->mm;
+	mmgrab(buffer->charged);
+	buffer->size = args->buffer_size;
+	buffer->offset = PERFMON_HEADER_SIZE;
+	buffer->format->init(buffer, model, args);
+	return 0;
+}
+
+void perfmon_buffer_destroy(struct perfmon_buffer *buffer)
+{
+	if (!buffer->memory)
+		return;
+	vfree(buffer->memory);
+	uncharge(buffer->charged, PAGE_ALIGN(buffer->size));
+	mmdrop(buffer->charged);
+}

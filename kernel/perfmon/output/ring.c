@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The ring of self-describing records. The reader cannot write to the mapping,
+ * so it moves the tail by ioctl, and that is also what resumes a blocked thread.
+ */
+#include <linux/ktime.h>
+#include <linux/smp.h>
+
+#include "buffer.h"
+
+#define RING_VERSION	1
+
+static_assert(sizeof(struct perfmon_ring_header) == PERFMON_HEADER_SIZE);
+
+static u32 data_size(const struct perfmon_buffer *buffer)
+{
+	return buffer->ring.end - PERFMON_HEADER_SIZE;
+}
+
+static u32 unread(const struct perfmon_buffer *buffer)
+{
+	return buffer->ring.head - buffer->ring.tail;
+}
+
+static u32 room(const struct perfmon_buffer *buffer)
+{
+	return data_size(buffer) - unread(buffer);
+}
+
+static __always_inline u32 sample_size(u64 pmds)
+{
+	return sizeof(struct perfmon_ring_sample) + (pmds ? hweight64(pmds) * sizeof(u64) : 0);
+}
+
+/* The largest record fits into an empty ring, wherever its head stands. */
+static u32 ring_least_data(const struct perfmon_model *model)
+{
+	return 2 * sample_size(model->all_pmds);
+}
+
+static u64 ring_capacity(const struct perfmon_buffer *buffer, u64 pmds)
+{
+	return data_size(buffer) / sample_size(pmds);
+}
+
+static void ring_init(struct perfmon_buffer *buffer, const struct perfmon_model *model,
+		      const struct perfmon_create *args)
+{
+	struct perfmon_ring_header *header = buffer->memory;
+
+	buffer->ring.end = round_down(buffer->size, 8);
+	buffer->ring.watermark = args->watermark ?: data_size(buffer) / 2;
+	buffer->margin = 2 * sample_size(0);
+	header->version = RING_VERSION;
+	header->data_offset = PERFMON_HEADER_SIZE;
+	header->data_size = data_size(buffer);
+}
+
+/* The margin has room for a sample of each counter, and for one pad. */
+static void ring_expect(struct perfmon_buffer *buffer, const struct perfmon_set *set, u64 counters)
+{
+	u32 all = 0, largest = 0;
+	unsigned int num;
+
+	perfmon_for_each_reg(num, counters) {
+		u32 size = sample_size(set->pmds[num].smpl_pmds);
+
+		all += size;
+		largest = max(largest, size);
+	}
+	buffer->margin = max(buffer->margin, all + largest);
+}
+
+static __always_inline void ring_publish(struct perfmon_buffer *buffer)
+{
+	struct perfmon_ring_header *header = buffer->memory;
+
+	WRITE_ONCE(header->samples, buffer->samples);
+	WRITE_ONCE(header->lost, buffer->lost);
+	/* Pairs with the reader's acquire of head. */
+	smp_wmb();
+	WRITE_ONCE(header->head, buffer->ring.head);
+}
+
+static __always_inline unsigned int ring_state(struct perfmon_buffer *buffer)
+{
+	/* An empty ring is never full, or a tiny one would wait for a reader for ever. */
+	bool full = room(buffer) < buffer->margin && unread(buffer);
+	unsigned int state = full ? PERFMON_BUFFER_NEARLY_FULL : 0;
+
+	/* Records may never add up to a watermark that is near the end. */
+	if (unlikely((full || unread(buffer) >= buffer->ring.watermark) && !buffer->reader_called)) {
+		buffer->reader_called = true;
+		state |= PERFMON_BUFFER_NEEDS_READER;
+	}
+	return state;
+}
+
+/* Move the head over @size bytes that do not wrap. Returns them, or NULL if there is no room. */
+static __always_inline void *advance(struct perfmon_buffer *buffer, u32 size)
+{
+	struct perfmon_record *record = buffer->memory + buffer->offset;
+	u32 to_end = buffer->ring.end - buffer->offset;
+
+	if (unlikely(to_end < size)) {
+		if (to_end + size > room(buffer))
+			return NULL;
+		if (to_end)
+			*record = (struct perfmon_record) { PERFMON_RECORD_PAD, 0, to_end };
+		buffer->ring.head += to_end;
+		buffer->offset = PERFMON_HEADER_SIZE;
+		record = buffer->memory + PERFMON_HEADER_SIZE;
+	} else if (unlikely(size > room(buffer))) {
+		return NULL;
+	}
+	buffer->offset += size;
+	buffer->ring.head += size;
+	return record;
+}
+
+static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
+{
+	const struct perfmon_pmd_rules *rules = &sample->set->pmds[sample->num];
+	u32 size = sample_size(rules->smpl_pmds);
+	struct perfmon_ring_sample *to = advance(buffer, size);
+
+	if (likely(to)) {
+		to->record = (struct perfmon_record) { PERFMON_RECORD_SAMPLE, sample->site.flags, size };
+		to->ip = sample->site.ip;
+		to->period = -sample->pmds[sample->num].last_reset;
+		to->event_id = rules->event_id;
+		to->pid = sample->site.pid;
+		to->tid = sample->site.tid;
+		to->cpu = smp_processor_id();
+		to->set = sample->set->id;
+		to->pmd = sample->num;
+		to->lost = buffer->lost - buffer->ring.reported_lost;
+		to->pmds = rules->smpl_pmds;
+		perfmon_sample_copy_pmds(sample, to->values, rules->smpl_pmds);
+		buffer->ring.reported_lost = buffer->lost;
+		buffer->samples++;
+		to->time = ktime_get_mono_fast_ns();
+	} else {
+		buffer->lost++;
+	}
+	ring_publish(buffer);
+	return ring_state(buffer);
+}
+
+static int ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_error *err)
+{
+	struct perfmon_ring_header *header = buffer->memory;
+
+	if (tail < buffer->ring.tail || tail > buffer->ring.head || !IS_ALIGNED(tail, 8))
+		return perfmon_refuse(err, PERFMON_E_POSITION, PERFMON_F_TAIL, buffer->ring.head);
+	buffer->ring.tail = tail;
+	buffer->reader_called = false;
+	WRITE_ONCE(header->tail, tail);
+	return 0;
+}
+
+const struct perfmon_buffer_format perfmon_ring_format = {
+	.name = "ring",
+	.id = PERFMON_FORMAT_RING,
+	.has_watermark = true,
+	.least_data = ring_least_data,
+	.init = ring_init,
+	.write = ring_write,
+	.publish = ring_publish,
+	.capacity = ring_capacity,
+	.expect = ring_expect,
+	.consume = ring_consume,
+	.state = ring_state,
+};

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The hooks into the scheduler are there only while some scope has a target, so
+ * that an idle module adds nothing to a context switch.
+ */
+#include "target.h"
+
+/* Patching the hooks in is dear, so they outlast their last user by this long. */
+#define LINGER	HZ
+
+static const struct perfmon_hooks hooks = {
+	.context_switch = perfmon_thread_switch,
+	.exec = perfmon_thread_exec,
+	.exit = perfmon_thread_exit,
+};
+
+static DEFINE_MUTEX(hooks_lock);
+static unsigned int users;
+static bool installed;
+
+static const struct perfmon_hook_source *source(void)
+{
+	if (IS_ENABLED(CONFIG_TRACEPOINTS) && !perfmon_arch_hook_source)
+		return &perfmon_tracepoint_hooks;
+	return perfmon_arch_hook_source;
+}
+
+static void remove_if_idle(struct work_struct *unused)
+{
+	mutex_lock(&hooks_lock);
+	if (installed && !users) {
+		source()->remove();
+		installed = false;
+	}
+	mutex_unlock(&hooks_lock);
+}
+
+static DECLARE_DELAYED_WORK(removal, remove_if_idle);
+
+int perfmon_hooks_get(struct perfmon_error *err)
+{
+	int ret;
+
+	mutex_lock(&hooks_lock);
+	ret = installed ? 0 : source()->install(&hooks);
+	if (!ret) {
+		installed = true;
+		users++;
+	}
+	mutex_unlock(&hooks_lock);
+
+	if (ret)
+		return perfmon_fail(err, ret == -ENOMEM ? PERFMON_E_NO_MEMORY :
+							  PERFMON_E_KERNEL_SUPPORT);
+	return 0;
+}
+
+void perfmon_hooks_put(void)
+{
+	mutex_lock(&hooks_lock);
+	if (!--users)
+		mod_delayed_work(system_long_wq, &removal, LINGER);
+	mutex_unlock(&hooks_lock);
+}
+
+void perfmon_hooks_exit(void)
+{
+	cancel_delayed_work_sync(&removal);
+	remove_if_idle(NULL);
+}
