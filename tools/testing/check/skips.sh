@@ -7,7 +7,9 @@
 # Of the kselftests
 NEEDS_POWER=({no_watch,parameter,power}.absent)
 NEEDS_A_PMU=(crowded.absent)
-NEEDS_X86_PMU=(exact.absent)
+NEEDS_INTEL=(intel.absent)
+NEEDS_HYBRID=(cores.absent)
+NEEDS_X86_PMU=(exact.absent "${NEEDS_INTEL[@]}" "${NEEDS_HYBRID[@]}")
 NEEDS_SIM_POWER=({registers,power10}.absent)
 NEEDS_MONTECITO=({capture,proc,psr,ranges}.absent)
 NEEDS_WATCHPOINTS=(watch.absent)

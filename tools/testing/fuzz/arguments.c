@@ -229,6 +229,18 @@ static __u32 make_set_infos(struct slot *slot, void *args)
 	return count;
 }
 
+static __u32 make_stall_infos(struct slot *slot, void *args)
+{
+	struct perfmon_stall_info *info = args;
+	__u32 count = any_length();
+
+	for (__u32 i = 0; i < count; i++, info++) {
+		*info = (struct perfmon_stall_info){ .set = any_set(slot) };
+		info->num = any_bit_of(slot_model(slot)->features.pmds);
+	}
+	return count;
+}
+
 static __u32 make_status(struct slot *slot, void *args)
 {
 	memset(args, 0xa5, sizeof(struct perfmon_status));
@@ -274,4 +286,5 @@ const struct command commands[NR_COMMANDS] = {
 	COMMAND(STATUS, status, 16, make_status),
 	COMMAND(REG_INFO, reg_info, 2, make_reg_infos),
 	BARE(SNAPSHOT, 20),
+	COMMAND(STALL_INFO, stall_info, 4, make_stall_infos),
 };

@@ -93,6 +93,7 @@ static void check_element(unsigned int command, const void *element)
 	const struct perfmon_features *features = element;
 	const struct perfmon_reading *reading = element;
 	const struct perfmon_reg_info *reg = element;
+	const struct perfmon_stall_info *stall = element;
 	const struct perfmon_set_info *set = element;
 	const struct perfmon_create *create = element;
 
@@ -112,6 +113,10 @@ static void check_element(unsigned int command, const void *element)
 		invariant(set->flags & PERFMON_SET_SWITCH_TIME || !set->timeout_left_ns);
 		if (set->set && set->runs > 2)
 			tally(sights[SEEN_SET_SWITCH]);
+		break;
+	case PERFMON_IOC_STALL_INFO:
+		invariant(!stall->reserved0 && !stall->reserved);
+		invariant(stall->stalled_ns <= stall->active_ns);
 		break;
 	case PERFMON_IOC_STATUS:
 		check_status(element);

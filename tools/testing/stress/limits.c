@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Use that goes right up to a limit still counts right, and all memory comes back. */
+#include <linux/capability.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -142,7 +144,16 @@ TEST_F(limits, memory_returns_to_the_cgroup_that_paid)
 	EXPECT_TRUE(eventually(cgroup_kernel_bytes() < MIB / 2));
 }
 
-PMU_FIXTURE_RESTORING(pool, is_model("generic"), rmdir(CGROUP));
+/* Linux 6.12 lets the module charge a perf event. On older kernels it counts them instead. */
+static bool events_are_charged(void)
+{
+	unsigned int major, minor;
+
+	require(sscanf(read_file("/proc/sys/kernel/osrelease"), "%u.%u", &major, &minor) == 2);
+	return major * 100 + minor >= 612;
+}
+
+PMU_FIXTURE_RESTORING(pool, is_model("generic") && events_are_charged(), rmdir(CGROUP));
 
 /* A context that will need so many perf events */
 static int context_of_events(int events)
@@ -189,6 +200,63 @@ TEST_F(pool, the_most_perf_events_are_paid_for)
 TEST_F(pool, the_first_perf_events_are_paid_for)
 {
 	expect_events_paid_for(_metadata, 64, 8);
+}
+
+#define USER_EVENTS	PERFMON_SYSFS "max_user_events"
+
+PMU_FIXTURE_RESTORING(quota, is_model("generic") && !events_are_charged(),
+		      must(write_file(USER_EVENTS, "16384")));
+
+static long load_events(long events)
+{
+	return pm_load(context_of_events(events), SELF, 0);
+}
+
+static long become_user(long uid)
+{
+	become(uid, 0);
+	return 0;
+}
+
+/* What a new process of @uid gets when it loads so many events, while ours stay loaded */
+static int another_loads(uid_t uid, long events)
+{
+	struct worker other = worker_spawn();
+	int ret;
+
+	worker_call(other, become_user, uid);
+	ret = worker_call(other, load_events, events);
+	worker_exit(other);
+	return ret;
+}
+
+TEST_F(quota, bounds_all_of_a_users_processes)
+{
+	struct worker first = worker_spawn();
+
+	must(write_file(USER_EVENTS, "300"));
+	worker_call(first, become_user, UID_MEMBER);
+	EXPECT_OK(worker_call(first, load_events, 200));
+	EXPECT_IS(another_loads(UID_MEMBER, 101), pm_errno(PERFMON_E_USER_EVENTS));
+	EXPECT_OK(another_loads(UID_MEMBER, 100));
+	EXPECT_OK(another_loads(UID_OUTSIDER, 256));
+
+	worker_exit(first);
+	EXPECT_OK(another_loads(UID_MEMBER, 256));
+}
+
+TEST_F(quota, names_the_limit_and_yields_only_to_cap_sys_resource)
+{
+	int fd = context_of_events(11);
+
+	must(write_file(USER_EVENTS, "10"));
+	EXPECT_OK(pm_load(fd, SELF, 0));
+	must(pm_unload(fd));
+	become(UID_MEMBER, 1ULL << CAP_PERFMON);
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), USER_EVENTS);
+	EXPECT_IS(pm_error.value, 10);
+	must(unshare(CLONE_NEWUSER));
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), USER_EVENTS);
 }
 
 TEST_HARNESS_MAIN

@@ -160,10 +160,89 @@ TEST_F(exec, close_on_exec_spares_the_new_program_sigio)
 	EXPECT_IS(worker_exit(other), 0);
 }
 
+static volatile int signals;
+
+static void restart(int signal, siginfo_t *info, void *context)
+{
+	signals++;
+	pm_restart(info->si_fd);
+}
+
+/* Any exec takes longer than this period, so the counter overflows in the middle of it. */
+static int time_self_by_signal(void)
+{
+	const __u64 period_ns = 50000;
+	int fd = context();
+
+	must(pmu_program(pmu, fd, (struct pmu_request){ EVENT_TIME, 1 }));
+	must(write_pmd(fd, .num = FIRST, .value = -period_ns, .long_reset = -period_ns,
+		       .flags = PERFMON_PMD_NOTIFY));
+	on_signal(SIGIO, restart);
+	pm_signal_me(fd, SIGIO);
+	load_and_start(fd, SELF);
+	return fd;
+}
+
+/* Where only user-level cycles count, the delay brings the overflow just before the call. */
+static long time_self_and_exec(long delay)
+{
+	time_self_by_signal();
+	for (volatile long i = 0; i < delay; i++)
+		;
+	return execute((long)"/proc/self/exe");
+}
+
+TEST_F(exec, overflow_during_exec_spares_the_new_program)
+{
+	for (int round = 0; round < 10; round++) {
+		struct worker other = worker_spawn();
+
+		worker_call(other, time_self_and_exec, round * 997);
+		EXPECT_IS(worker_exit(other), 0);
+	}
+}
+
+TEST_F(exec, failed_exec_loses_no_signal)
+{
+	int fd;
+
+	copy_self(0755);
+	must(truncate(COPY, 3));
+	fd = time_self_by_signal();
+	for (int try = 0; try < 100; try++) {
+		execl(COPY, "broken", NULL);
+		spin(10000);
+	}
+	must(pm_stop(fd));
+	EXPECT_TRUE(eventually(pm_status(fd).notifications == (__u64)signals));
+	EXPECT_GE(signals, 10);
+}
+
 static long become_member(long unused)
 {
 	become(UID_MEMBER, 0);
 	return 0;
+}
+
+static long keep_descriptor_and_exec(long unused)
+{
+	int fd = counting();
+
+	must(fcntl(fd, F_SETFD, 0));
+	pm_signal_me(fd, SIGIO);
+	load_and_start(fd, SELF);
+	return execute((long)COPY);
+}
+
+TEST_F(exec, end_message_spares_a_set_uid_program)
+{
+	struct worker other = worker_spawn();
+
+	copy_self(04755);
+	worker_call(other, become_member, 0);
+	worker_call(other, keep_descriptor_and_exec, 0);
+	EXPECT_TRUE(eventually(!loaded_contexts()));
+	EXPECT_IS(worker_exit(other), 0);
 }
 
 static void check_detached(struct __test_metadata *_metadata, __u32 load_flags, bool as_root)

@@ -1,24 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The generic model, and how the perf engine lives with perf_event */
+#include "generic.h"
 #include "lib/perf.h"
 #include "test.h"
 
-#define USER		PERFMON_GENERIC_USER
-#define HARDWARE	(PERFMON_GENERIC_HARDWARE | USER)
 #define SOFTWARE	(PERFMON_GENERIC_SOFTWARE | USER)
 #define BREAKPOINT	(PERFMON_GENERIC_BREAKPOINT | USER)
 #define WRITES(bytes)	(BREAKPOINT | PERFMON_GENERIC_BP_WRITE | PERFMON_GENERIC_BP_LEN(bytes))
 #define WORD		((unsigned long)&watched_word)
-
-static int describe(int fd, __u16 set, int counter, __u64 control, __u64 config)
-{
-	struct perfmon_pmc pmcs[] = {
-		{ PERFMON_GENERIC_CONFIG(counter), set, .value = config },
-		{ PERFMON_GENERIC_CONTROL(counter), set, .value = control },
-	};
-
-	return pm_call(fd, PERFMON_IOC_WRITE_PMCS, pmcs, 2);
-}
 
 static int try_load(__u64 control, __u64 config)
 {
@@ -72,6 +61,54 @@ TEST_F(generic, refuses_what_would_read_zero)
 	EXPECT_REFUSED(try_load(SOFTWARE, PERF_COUNT_SW_DUMMY), NO_EVENT);
 	EXPECT_REFUSED(try_load(SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT), NO_EVENT);
 	EXPECT_REFUSED(try_load(HARDWARE, 1ULL << 32), NO_EVENT);
+}
+
+TEST_F(generic, only_a_core_pmu_can_be_named)
+{
+	__u64 software_pmu = PERFMON_GENERIC_PMU(PERF_TYPE_SOFTWARE);
+
+	EXPECT_REFUSED(try_load(RAW | software_pmu, 0), NO_EVENT);
+	EXPECT_REFUSED(try_load(HARDWARE | PERFMON_GENERIC_PMU(0xffff), 0), NO_EVENT);
+	EXPECT_REFUSED(try_load(SOFTWARE | software_pmu, 0), PMC_BITS);
+	EXPECT_IS(pm_error.value, software_pmu);
+}
+
+TEST_F(generic, stall_info_names_what_is_wrong)
+{
+	struct perfmon_stall_info infos[] = { {}, { .num = 9 } };
+	int fd = counting();
+
+	EXPECT_REFUSED(pm_call(fd, PERFMON_IOC_STALL_INFO, infos, 2), NO_PMD);
+	EXPECT_BLAMED(NUM, 1, 9);
+	infos[1] = (struct perfmon_stall_info){ .set = 3 };
+	EXPECT_REFUSED(pm_call(fd, PERFMON_IOC_STALL_INFO, infos, 2), NO_SET);
+	infos[1] = (struct perfmon_stall_info){ .reserved = 1 };
+	EXPECT_REFUSED(pm_call(fd, PERFMON_IOC_STALL_INFO, infos, 2), RESERVED);
+}
+
+/* The clock is found wrapped at every page fault, and again at the stop. */
+TEST_F(generic, address_goes_only_to_the_counter_that_trapped)
+{
+	int fd = context(.format = PERFMON_FORMAT_RING, .buffer_size = 1 << 20);
+	const struct perfmon_ring_header *ring = pm_map(fd);
+	const struct perfmon_ring_sample *sample;
+	__u64 position = 0, faults = 0, ticks = 0, wrong = 0;
+
+	must(describe(fd, 0, 0, SOFTWARE, PERF_COUNT_SW_TASK_CLOCK));
+	must(describe(fd, 0, 1, SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS));
+	for (int num = 0; num < 2; num++)
+		must(write_pmd(fd, .num = num, .value = -1, .short_reset = -1,
+			       .smpl_pmds = REG(PERFMON_GENERIC_ADDRESS)));
+	must(pm_load(fd, SELF, 0));
+	measure(fd, FRESH_PAGES);
+
+	while ((sample = pm_ring_next(ring, &position))) {
+		wrong += sample->values[0] != (sample->pmd ? fresh_page(faults++) : 0);
+		ticks += !sample->pmd;
+	}
+	EXPECT_IS(faults, FRESH_PAGES);
+	EXPECT_GE(ticks, FRESH_PAGES);
+	EXPECT_IS(wrong, 0);
 }
 
 TEST_F(generic, load_names_the_counter_and_set)
@@ -251,49 +288,6 @@ TEST_F(no_pmu, other_hardware_events_are_refused)
 	EXPECT_REFUSED(try_load(HARDWARE, PERF_COUNT_HW_INSTRUCTIONS), NO_EVENT);
 	EXPECT_REFUSED(try_load(PERFMON_GENERIC_CACHE | USER, 0), NO_EVENT);
 	EXPECT_REFUSED(try_load(PERFMON_GENERIC_RAW | USER, 0x3c), NO_EVENT);
-}
-
-PMU_FIXTURE(crowded, is_model("hardware"));
-
-#define POWER_PMC5_INSTRUCTIONS 0x500fa
-
-/* As the NMI watchdog holds one counter, so these hold them all. */
-static void fill_counters(int cpu)
-{
-	int fd;
-
-#ifdef __powerpc64__
-	must(perf_open(PERF_TYPE_RAW, POWER_PMC5_INSTRUCTIONS, cpu));
-#endif
-	do {
-		fd = perf_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, cpu);
-		must(fd);
-	} while (perf_count(fd) >= 0);
-}
-
-TEST_F(crowded, load_is_refused)
-{
-	fill_counters(0);
-	EXPECT_REFUSED(pm_load(counting(), SELF, 0), NO_COUNTER);
-	EXPECT_IS(pm_error.reg, FIRST);
-	EXPECT_REFUSED(pm_load(counting(.flags = PERFMON_CTX_SYSTEM_WIDE), 0, 0), NO_COUNTER);
-}
-
-TEST_F(crowded, stall_is_flagged_and_timed)
-{
-	int fd = counting();
-
-	fill_counters(1);
-	load_and_start(fd, SELF);
-	work(10);
-	EXPECT_IS(pm_reading(fd, 0, FIRST).flags, 0);
-	pin(0, 1);
-	work(20);
-	EXPECT_IS(pm_reading(fd, 0, FIRST).flags, PERFMON_READ_STALLED);
-	EXPECT_WORK(pm_value(fd, FIRST), 10);
-	EXPECT_IS(pm_status(fd).stalled_pmds, REG(FIRST) | REG(SECOND));
-	EXPECT_IS(pm_set_info(fd, 0).stalled_pmds, REG(FIRST) | REG(SECOND));
-	EXPECT_WORK(pm_status(fd).uncounted_ns, 20);
 }
 
 TEST_HARNESS_MAIN

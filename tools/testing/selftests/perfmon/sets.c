@@ -342,4 +342,34 @@ TEST_F(sets, scaled_counts_within_2_percent_system_wide)
 	check_scaling(_metadata, PERFMON_CTX_SYSTEM_WIDE);
 }
 
+PMU_FIXTURE(turns, is_model("generic"));
+
+/*
+ * On the perf engine a switch waits for process context. The periods sweep the
+ * moment of the overflow across that wait.
+ */
+TEST_F(turns, overflow_just_before_a_switch_keeps_its_values)
+{
+	const __u64 turn_ns = 2 * MSEC;
+
+	for (__u64 period_ns = turn_ns; period_ns < turn_ns + 40000; period_ns += 500) {
+		int fd = context();
+
+		for (int set = 0; set < 2; set++) {
+			must(pm_create_set(fd, set, ON_TIME, turn_ns));
+			must(pmu_program(pmu, fd, (struct pmu_request){ EVENT_TIME, 1, .set = set }));
+		}
+		must(write_pmd(fd, .num = FIRST, .value = -period_ns, .long_reset = -period_ns,
+			       .flags = PERFMON_PMD_NOTIFY));
+		load_and_start(fd, SELF);
+		do
+			spin(turn_ns + turn_ns / 4);
+		while (!pm_poll(fd, 0));
+
+		EXPECT_IS(pm_status(fd).active_set, 0);
+		EXPECT_GE((__s64)pm_value(fd, FIRST), 0);
+		close(fd);
+	}
+}
+
 TEST_HARNESS_MAIN

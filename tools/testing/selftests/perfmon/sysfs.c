@@ -52,7 +52,9 @@ TEST_F(proc, prints_no_kernel_pointer)
 
 TEST(settings_refuse_bad_input_and_users)
 {
-	static const char *const names[] = { "smpl_buffer_mem_max", "sys_group", "max_interrupt_rate" };
+	static const char *const names[] = {
+		"smpl_buffer_mem_max", "sys_group", "max_interrupt_rate", "max_user_events",
+	};
 	static const char *const bad[] = { "many", "12 13", "-7", "99999999999999999999999" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

@@ -157,6 +157,12 @@ static inline bool is_x86_hardware(void)
 	return is_model("hardware") && has_x86_pmu();
 }
 
+/* Whether this is the runner's --pmu */
+static inline bool is_x86_pmu(const char *name)
+{
+	return !strcmp(getenv("PERFMON_VM_PMU") ?: "", name);
+}
+
 /* The runner's --skid */
 static inline int x86_skid(void)
 {

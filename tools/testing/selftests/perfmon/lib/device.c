@@ -46,6 +46,7 @@ int pm_errno(enum perfmon_reason reason)
 		return -ENODEV;
 	case PERFMON_E_TOO_MANY_SETS:
 	case PERFMON_E_TOO_MANY_EVENTS:
+	case PERFMON_E_USER_EVENTS:
 		return -ENOSPC;
 	case PERFMON_E_LOADED:
 	case PERFMON_E_NOT_MASKED:
@@ -121,6 +122,14 @@ struct perfmon_set_info pm_set_info(int fd, __u16 set)
 	struct perfmon_set_info info = { .set = set };
 
 	must(pm_call(fd, PERFMON_IOC_SET_INFO, &info, 1));
+	return info;
+}
+
+struct perfmon_stall_info pm_stall_info(int fd, __u16 set, __u16 num)
+{
+	struct perfmon_stall_info info = { .num = num, .set = set };
+
+	must(pm_call(fd, PERFMON_IOC_STALL_INFO, &info, 1));
 	return info;
 }
 

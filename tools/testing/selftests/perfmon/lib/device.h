@@ -36,6 +36,7 @@ int pm_create(struct perfmon_create *create);
 struct perfmon_features pm_features(int fd);
 struct perfmon_status pm_status(int fd);
 struct perfmon_set_info pm_set_info(int fd, __u16 set);
+struct perfmon_stall_info pm_stall_info(int fd, __u16 set, __u16 num);
 struct perfmon_reading pm_reading(int fd, __u16 set, __u16 num);
 
 /* Of a PMD in set 0 */

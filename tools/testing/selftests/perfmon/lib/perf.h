@@ -8,6 +8,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "device.h"
+
+#define PERF_PMUS	"/sys/bus/event_source/devices/"
+
+/* The type of the PMU of @cpu's kind of core; 0 if there is one kind. See --pmu hybrid. */
+static inline __u64 core_pmu_type(int cpu)
+{
+	if (access(PERF_PMUS "cpu_atom", F_OK))
+		return 0;
+	return read_number(cpu % 2 ? PERF_PMUS "cpu_atom/type" : PERF_PMUS "cpu_core/type");
+}
+
 /* A pinned event on the caller if @cpu is -1. Returns it, or a negative errno. */
 static inline int perf_open(__u32 type, __u64 config, int cpu)
 {
