@@ -10,7 +10,10 @@
 
 #include "internal.h"
 
-/* In a page of its own that any kind of fork wipes; NULL if there is none */
+/*
+ * Tells the inline read that it runs in a forked child. The word has a page of
+ * its own, which the kernel zeroes at any kind of fork. NULL if there is none.
+ */
 static uint64_t *process_word;
 
 static void map_process_word(void)
@@ -22,7 +25,7 @@ static void map_process_word(void)
 		process_word = page;
 }
 
-/* A number that is not 0 and that no ancestor of this process had */
+/* Give the word, if it is still 0, a value that it had in no ancestor. Returns its value. */
 static uint64_t name_this_process(void)
 {
 	static uint64_t names;

@@ -15,7 +15,7 @@
 
 /* Samples taken before an unmapping or an exit may still be waiting in a buffer. */
 #define GRACE_NS		NS_PER_SECOND
-/* Reading again with no need takes at most this fraction of the time. */
+/* Routine rereading of a process's maps takes at most one part in so many of the time. */
 #define REREAD_COST_RATIO	50
 
 struct mappings {
@@ -65,7 +65,7 @@ static void append(struct mappings *mappings, const struct mapping *mapping)
 	mappings->items[mappings->count++] = *mapping;
 }
 
-/* @mapping holds the one before it. */
+/* On entry, @mapping holds the previous line's mapping. */
 static bool parse_mapping(char *line, struct mapping *mapping)
 {
 	char permissions[5], *path;
@@ -97,7 +97,7 @@ static struct mappings read_mappings(const struct space *space, pid_t tid)
 	free(path);
 	if (!file)
 		return mappings;
-	/* The file is not a snapshot, and may go back on itself. */
+	/* The file is not a snapshot: if mappings change meanwhile, a line may overlap the last. */
 	while (getline(&line, &size, file) > 0)
 		if (parse_mapping(line, &mapping) &&
 		    (!mappings.count || mapping.start >= mappings.items[mappings.count - 1].end))
@@ -113,7 +113,7 @@ static bool same_mapping(const struct mapping *a, const struct mapping *b)
 	       a->object == b->object && a->executable == b->executable;
 }
 
-/* The new ones, and in the gaps between them those that went only lately */
+/* The mappings just read, plus recently unmapped ones that none of them overlaps */
 static struct mappings merge(const struct mappings *old, struct mappings *new, uint64_t now,
 			     uint64_t previous_read)
 {
@@ -137,7 +137,7 @@ static struct mappings merge(const struct mappings *old, struct mappings *new, u
 	return merged;
 }
 
-/* Through a thread: if the first has exited, the process's own file is empty. */
+/* Uses a thread's file, as /proc/PID/maps is empty once the main thread has exited. */
 static void refresh(struct space *space, pid_t tid)
 {
 	struct mappings old = space->mappings, new;
@@ -205,7 +205,10 @@ void maps_freeze(pid_t pid)
 	space_of(pid)->read_at = NEVER;
 }
 
-/* Call this after reading all buffers. A space goes at the second call after its process. */
+/*
+ * Call this after reading all buffers. An exited process's space is marked on one
+ * pass and freed on the next, by when its last samples have been read.
+ */
 void maps_forget_exited(void)
 {
 	static uint64_t next_time;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The files that are mapped, opened while their processes still show the way to them */
+/* Mapped files. Each is opened early, while /proc still has the process that maps it. */
 #include <fcntl.h>
 #include <gelf.h>
 #include <inttypes.h>
@@ -49,7 +49,7 @@ void object_for_each(void (*visit)(const struct object *object))
 	twalk_r(objects, visit_node, visit);
 }
 
-/* Frees @path. A process can map a device, or put one in a file's place; none is opened. */
+/* Frees @path. It may name a device, and opening one can have side effects or block. */
 static int open_regular_file(char *path)
 {
 	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
@@ -67,7 +67,7 @@ static int open_regular_file(char *path)
 	return fd;
 }
 
-/* The first way finds even a deleted file, but needs privilege. The second sees containers. */
+/* map_files finds even a deleted file, but needs privilege. root/ finds a container's files. */
 static int open_mapped_file(const char *path, pid_t tid, uint64_t start, uint64_t end)
 {
 	int fd = open_regular_file(format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
@@ -80,7 +80,7 @@ static int open_mapped_file(const char *path, pid_t tid, uint64_t start, uint64_
 	return fd;
 }
 
-/* All 64-bit processes have the same one as this process. */
+/* All 64-bit processes have the same vDSO, so our own stands in for the target's. */
 static int open_vdso(uint64_t start, uint64_t end)
 {
 	const void *image = (void *)getauxval(AT_SYSINFO_EHDR);

@@ -45,7 +45,7 @@ static struct place place_code(const struct perfmon_sample *sample)
 
 	if (sample->flags & PERFMON_SAMPLE_KERNEL)
 		return (struct place){ .object = &kernel_object, .address = sample->ip };
-	/* During an exec or an exit, no user code has entered the kernel. */
+	/* A sample during an exec or an exit has no user address to be charged to. */
 	if (!sample->ip)
 		return (struct place){ .object = &kernel_object, .address = NO_ADDRESS };
 	mapping = maps_find(sample, sample->ip);

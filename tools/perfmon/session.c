@@ -66,7 +66,7 @@ static bool wants_tracing(void)
 {
 	if (target.no_follow)
 		return false;
-	/* With CPUs, only for the sake of the command's short-lived address spaces */
+	/* When watching CPUs, only record traces: to read each child's maps before it exits. */
 	return !target.cpus.count || (target.command && session.ops->exiting);
 }
 
@@ -120,7 +120,7 @@ static void attach_thread(struct process *process, pid_t tid)
 	if (!wants_tracing() || process->scanned)
 		return;
 	monitor->traced = trace_seize(tid);
-	/* ptrace refuses a thread that has just exited in the same words as any other. */
+	/* ptrace gives EPERM for a thread that has just exited too, so ask the context. */
 	if (!monitor->traced && errno != ESRCH && perfmon_wait(monitor->pm, 0) > 0)
 		fall_back_on_scanning(process);
 }
@@ -350,7 +350,7 @@ static void serve_once(void)
 	serve_timers();
 }
 
-/* A thread of its own: when that exits, the kernel lets all that it traces go. */
+/* Runs in a thread of its own, whose exit makes the kernel detach all its tracees. */
 static void *supervise(void *unused)
 {
 	struct monitor *monitor;
@@ -396,7 +396,7 @@ int session_run(const struct session_ops *ops)
 		     session.nr_missed, plural(session.nr_missed));
 	if (command.exited)
 		return launch_exit_status(command.wait_status);
-	/* It was there to time processes that have now exited. */
+	/* The command only set the duration, and the watched processes have all exited. */
 	if (command.pid)
 		kill(command.pid, SIGTERM);
 	return 0;

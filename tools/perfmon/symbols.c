@@ -19,7 +19,7 @@ static void add_symbol(struct symbols *symbols, struct symbol symbol)
 	symbols->items[symbols->count++] = symbol;
 }
 
-/* Of __GI___libc_malloc and malloc, people know the latter. */
+/* Of several names for one address, prefer the public one: malloc to __GI___libc_malloc. */
 static int rank(const char *name, bool global, bool sized)
 {
 	return 1000 * sized + 100 * global - (int)strspn(name, "_");
@@ -153,7 +153,7 @@ static const struct symbol *last_at_or_before(const struct symbols *symbols, uin
 	return low ? &symbols->items[low - 1] : NULL;
 }
 
-/* A symbol without a size is a guess, which only code should go by. */
+/* The result may have no size. It is then a guess, good enough for code but not for data. */
 const struct symbol *symbol_at(struct object *object, uint64_t address)
 {
 	const struct symbol *named, *unnamed;

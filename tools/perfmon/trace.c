@@ -27,8 +27,8 @@ bool trace_seize(pid_t tid)
 	return false;
 }
 
-/* Its first stop may come before its parent's report, so only the former is used. */
-static struct monitor *welcome(pid_t tid)
+/* Called at a new thread's first stop, which may come before its parent's clone event. */
+static struct monitor *add_new_thread(pid_t tid)
 {
 	struct monitor *monitor = monitor_add_thread(read_status_field(tid, "\nTgid:"), tid);
 
@@ -40,7 +40,7 @@ static struct monitor *welcome(pid_t tid)
 	return monitor;
 }
 
-/* Whichever thread executes a program takes the id of the first, which vanishes. */
+/* A thread that execs takes over the main thread's id, and the main thread vanishes. */
 static struct monitor *take_leaders_place(pid_t tid, struct monitor *leader)
 {
 	struct monitor *monitor;
@@ -71,7 +71,7 @@ void trace_handle_stop(pid_t tid, int status)
 	if (STOP_EVENT(status) == PTRACE_EVENT_EXEC)
 		monitor = take_leaders_place(tid, monitor);
 	if (!monitor)
-		monitor = welcome(tid);
+		monitor = add_new_thread(tid);
 
 	switch (STOP_EVENT(status)) {
 	case 0:
