@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Names become events (names.c, tables.c). A planner gives each event a slot,
- * which is a PMD in a set, or several (plan.c), and a model says what to write
- * to the PMCs for that (generic.c and others). open.c makes a context of it.
+ * Names become events (names.c, tables.c). The planner gives each event one or
+ * more slots, a slot being a PMD in a set (plan.c); on the perf engine it asks
+ * the kernel what fits (trial.c). A model says what to write to the PMCs for a
+ * set (generic.c, power.c, itanium.c). open.c makes a context of all that.
  */
 #ifndef LIBPERFMON_INTERNAL_H
 #define LIBPERFMON_INTERNAL_H
 
-#include <libperfmon.h>
-#include <stdbool.h>
+#include "event.h"
+#include "sysfs.h"
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define BIT(n)			(1ULL << (n))
@@ -35,15 +36,15 @@ struct slot {
  * struct model - how events go into the registers of a PMU model
  * @name: the module's
  * @counters: the PMDs that can count @event; none if the model cannot
- * @free_counters: those of them that no other kind of event could use
- * @fits: optional. Whether the PMU can count @event along with @others.
+ * @spare_counters: those of them that it can take at no cost to other kinds of event
+ * @threads_only: optional. Whether @event would count wrongly on a whole CPU.
  * @program: fill in the PMCs, and return their number. @by_pmd has the set's events.
  */
 struct model {
 	const char *name;
 	uint64_t (*counters)(const struct model *model, const struct perfmon_event *event);
-	uint64_t (*free_counters)(const struct model *model, const struct perfmon_event *event);
-	bool (*fits)(const struct perfmon_event *event, const struct perfmon_event *const *others);
+	uint64_t (*spare_counters)(const struct model *model, const struct perfmon_event *event);
+	bool (*threads_only)(const struct model *model, const struct perfmon_event *event);
 	unsigned int (*program)(const struct model *model,
 				const struct perfmon_event *const *by_pmd, struct perfmon_pmc *pmcs);
 };
@@ -53,9 +54,11 @@ struct model {
 struct perfmon {
 	struct perfmon_inline head;
 	int fd;
+	int target;			/* as in the options */
+	unsigned int core_kinds;	/* see perfmon_thread_core_kinds(); 0 for a CPU */
 	bool system_wide;
 	bool ended;
-	bool flagged;			/* the latest read was; a snapshot would not do */
+	bool flagged;			/* the latest read had flags, which a snapshot lacks */
 	const struct model *model;	/* NULL at the register level */
 	struct event *events;
 	struct slot *slots;
@@ -64,11 +67,6 @@ struct perfmon {
 	const struct perfmon_ring_header *ring;
 	size_t ring_size;
 };
-
-static inline enum perfmon_generic_type event_type(const struct perfmon_event *event)
-{
-	return event->control & PERFMON_GENERIC_TYPE_MASK;
-}
 
 #pragma GCC visibility push(hidden)
 
@@ -89,7 +87,6 @@ int perfmon_parse_events(struct perfmon *pm, const char *list);
 /* tables.c */
 const char *perfmon_find_common(const char *name, struct perfmon_event *event);
 int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event);
-unsigned int perfmon_hardware_counters(void);
 
 /* suggest.c */
 int perfmon_fail_unknown(const char *name);
@@ -97,14 +94,20 @@ int perfmon_fail_unit_mask(const char *name, const char *fault);
 
 /* plan.c */
 int perfmon_plan(struct perfmon *pm);
+int perfmon_plan_by_trial(struct perfmon *pm);
+int perfmon_plan_copy(struct perfmon *pm, const struct perfmon *other);
 unsigned int perfmon_plan_pmcs(const struct perfmon *pm, unsigned int set,
 			       struct perfmon_pmc *pmcs);
+
+/* trial.c */
+unsigned int perfmon_thread_core_kinds(pid_t tid);
+bool perfmon_load_is_trial(const struct perfmon *pm);
+bool perfmon_trial_fits(const struct perfmon *pm, const struct perfmon_event *const *by_pmd);
 
 /* generic.c, itanium.c, power.c */
 extern const struct model perfmon_generic_model;
 const struct model *perfmon_itanium_model(const char *name);
 const struct model *perfmon_power_model(const char *name);
-bool perfmon_power_clash(const struct perfmon_event *a, const struct perfmon_event *b);
 
 /* sample.c */
 void perfmon_sum_periods(const struct perfmon *pm, uint64_t *sums);

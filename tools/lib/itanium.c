@@ -29,7 +29,7 @@ static uint64_t counters(const struct model *model, const struct perfmon_event *
 	return event->config == PERF_COUNT_HW_INSTRUCTIONS ? BIT(4) | BIT(5) : 0;
 }
 
-static uint64_t free_counters(const struct model *model, const struct perfmon_event *event)
+static uint64_t spare_counters(const struct model *model, const struct perfmon_event *event)
 {
 	return counters(model, event) & (BIT(6) | BIT(7));
 }
@@ -56,7 +56,7 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	return count;
 }
 
-#define MODEL(name)	{ name, counters, free_counters, NULL, program }
+#define MODEL(name)	{ name, counters, spare_counters, NULL, program }
 
 static const struct model models[] = { MODEL("itanium"), MODEL("itanium2"), MODEL("montecito") };
 

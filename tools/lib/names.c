@@ -201,18 +201,65 @@ static const char *look_up(char *name, struct perfmon_event *event)
 	return perfmon_find_in_libpfm(name, event) ? NULL : name;
 }
 
+static const struct core_kind *find_core_kind(const char *name, size_t length)
+{
+	for_each_core_kind(kind)
+		if (strlen(kind->name) == length && !strncasecmp(name, kind->name, length))
+			return kind;
+	return NULL;
+}
+
+/* Fill in @event, and copy to @shown the name under which it is shown. */
+static int parse_plain(const char *name, struct event *event, char *shown)
+{
+	char bare[MAX_NAME + 1];
+	const char *usual;
+
+	if (strip_modifiers(bare, name, event))
+		return -1;
+	usual = look_up(bare, &event->public);
+	if (!usual)
+		return -1;
+	strcpy(shown, usual);
+	return 0;
+}
+
+/* Likewise for KIND/EVENT/[MODIFIERS], as in "cpu_atom/cycles/u" */
+static int parse_on_core_kind(const char *name, struct event *event, char *shown)
+{
+	const char *first = strchr(name, '/'), *last = strrchr(name, '/');
+	const struct core_kind *kind = find_core_kind(name, first - name);
+	char inner[MAX_NAME + 1];
+
+	if (!kind)
+		return perfmon_fail(ENOENT, "event '%s': this machine has no kind of core called %.*s",
+				    name, (int)(first - name), name);
+	if (last <= first + 1)
+		return perfmon_fail(EINVAL, "event '%s' should look like %s/cycles/", name, kind->name);
+	snprintf(inner, sizeof(inner), "%.*s:%s", (int)(last - first - 1), first + 1, last + 1);
+	if (parse_plain(inner, event, stpcpy(stpcpy(shown, kind->name), "/")))
+		return -1;
+	strcat(shown, "/");
+
+	if (!event_needs_pmu(&event->public))
+		return perfmon_fail(EINVAL, "event '%s': only a hardware event can be tied to %s",
+				    name, "a kind of core");
+	if (event_core_kind(&event->public) && event_core_kind(&event->public) != kind->type)
+		return perfmon_fail(EINVAL, "event '%s' is another kind of core's; %s", name,
+				    "'perfmon list' shows each kind's names");
+	event->public.control |= PERFMON_GENERIC_PMU(kind->type);
+	return 0;
+}
+
 static int add_event(struct perfmon *pm, const char *name)
 {
 	struct event event = {}, *events;
-	char bare[MAX_NAME + 1];
-	const char *shown;
+	bool names_kind = !strncasecmp(name, "cpu_", strlen("cpu_")) && strchr(name, '/');
+	char shown[2 * MAX_NAME];
 
 	if (pm->head.nr_events == MAX_EVENTS)
 		return perfmon_fail(E2BIG, "a context may have at most %d events", MAX_EVENTS);
-	if (strip_modifiers(bare, name, &event))
-		return -1;
-	shown = look_up(bare, &event.public);
-	if (!shown)
+	if (names_kind ? parse_on_core_kind(name, &event, shown) : parse_plain(name, &event, shown))
 		return -1;
 	event.public.flags = flags_of(&event.public);
 

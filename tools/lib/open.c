@@ -14,14 +14,15 @@
 #define SAMPLING_FLAGS	\
 	(PERFMON_OPEN_SAMPLE | PERFMON_OPEN_RANDOM | PERFMON_OPEN_ADDRESS | PERFMON_OPEN_LOSSLESS)
 #define KNOWN_FLAGS	(PERFMON_OPEN_CPU | PERFMON_OPEN_START | PERFMON_OPEN_ON_EXEC | \
-			 PERFMON_OPEN_MULTIPLEX | SAMPLING_FLAGS)
+			 PERFMON_OPEN_MULTIPLEX | PERFMON_OPEN_ANY_BUFFER | SAMPLING_FLAGS)
 #define FIRST_OPTIONS_SIZE	40
 #define MAX_OPTIONS_SIZE	4096
 
+#define X86_ANY_THREAD		BIT(21)		/* in a raw code */
 #define DEFAULT_BUFFER_SIZE	(512 * 1024)
-#define RANDOM_BITS		0x7fffffff	/* that the module draws */
+#define RANDOM_BITS		0x7fffffff	/* the module's random numbers have 31 bits */
 #define DEFAULT_TURN_NS		4000000
-/* Primes, so as not to keep step with a loop */
+/* Primes, so that samples do not always hit the same place in a loop */
 #define FREQUENT_PERIOD		1000003
 #define RARE_PERIOD		10007
 
@@ -87,7 +88,7 @@ static bool gives_address(const struct perfmon_event *event)
 	return true;
 }
 
-/* Settle what the names left open. */
+/* Give each event its levels and its period, where the name and the options do not. */
 static int complete_events(struct perfmon *pm, const struct perfmon_options *options)
 {
 	for (unsigned int i = 0; i < pm->head.nr_events; i++) {
@@ -140,6 +141,9 @@ static int blame(const struct perfmon *pm, unsigned long command, int target)
 	else if (pm->model == &perfmon_generic_model)
 		event = event_at(pm, error->set, error->reg / PERFMON_GENERIC_CONTROL(1));
 
+	if (event && error->reason == PERFMON_E_PMC_BITS && error->value == X86_ANY_THREAD)
+		return perfmon_fail_about("event '%s' also counts the core's other threads %s",
+					  event, "(AnyThread), which needs CAP_PERFMON");
 	if (event)
 		return perfmon_fail_about("event '%s'", event);
 	if (error->reason == PERFMON_E_NO_MODEL)
@@ -158,16 +162,28 @@ static int command(struct perfmon *pm, unsigned long request, void *args, unsign
 	return perfmon_ioctl(pm, request, args, count) ? blame(pm, request, 0) : 0;
 }
 
-/* Halve a buffer whose size was left to the library until it fits the limits. */
-static int create_within_limits(struct perfmon *pm, struct perfmon_create *args, bool may_shrink)
+/* The size to try after the limits have refused @size, or 0 */
+static uint64_t smaller_buffer(const struct perfmon_options *options, uint64_t size)
+{
+	uint64_t page = getpagesize();
+
+	if (size <= page)
+		return 0;
+	if (options->flags & PERFMON_OPEN_ANY_BUFFER)
+		return page;
+	return options->buffer_size ? 0 : size / 2;
+}
+
+static int create_within_limits(struct perfmon *pm, struct perfmon_create *args,
+				const struct perfmon_options *options)
 {
 	while (command(pm, PERFMON_IOC_CREATE, args, 1)) {
 		uint32_t reason = perfmon_last_error()->reason;
 
-		if (!may_shrink || args->buffer_size <= (uint64_t)getpagesize() ||
+		args->buffer_size = smaller_buffer(options, args->buffer_size);
+		if (!args->buffer_size ||
 		    (reason != PERFMON_E_MEMLOCK && reason != PERFMON_E_BUFFER_TOTAL))
 			return -1;
-		args->buffer_size /= 2;
 	}
 	return 0;
 }
@@ -186,7 +202,7 @@ static int create(struct perfmon *pm, const struct perfmon_options *options)
 		args.format = PERFMON_FORMAT_RING;
 		args.buffer_size = options->buffer_size ?: DEFAULT_BUFFER_SIZE;
 	}
-	if (create_within_limits(pm, &args, !options->buffer_size))
+	if (create_within_limits(pm, &args, options))
 		return -1;
 	if (!args.format)
 		return 0;
@@ -210,7 +226,7 @@ static struct perfmon_pmd pmd_for(const struct perfmon *pm, const struct slot *s
 	pmd.event_id = slot->event;
 	pmd.value = -period;
 	if (flags & PERFMON_OPEN_RANDOM && period >= 8) {
-		/* The module only lengthens periods; the mean is to stay. */
+		/* The module only lengthens periods, so shorten the base to keep the mean. */
 		pmd.flags |= PERFMON_PMD_RANDOM;
 		pmd.random_mask = (BIT(63 - __builtin_clzll(period / 4)) - 1) & RANDOM_BITS;
 		period -= pmd.random_mask / 2;
@@ -265,25 +281,57 @@ static int load(struct perfmon *pm, const struct perfmon_options *options)
 	return 0;
 }
 
-/* On a device that has just been opened */
-static int set_up(struct perfmon *pm, const struct model *model,
-		  const struct perfmon_options *options)
+/* Carry out the plan, on a device that has just been opened. */
+static int build(struct perfmon *pm, const struct perfmon_options *options)
 {
-	pm->model = model;
-	if (options->flags & PERFMON_OPEN_ADDRESS && model != &perfmon_generic_model)
-		return perfmon_fail(ENOTSUP, "data addresses need the perf engine");
-	if (perfmon_plan(pm))
-		return -1;
 	if (pm->nr_sets > 1 && !(options->flags & PERFMON_OPEN_MULTIPLEX))
-		return perfmon_fail(ENOSPC, "the %u events do not fit the counters together%s",
-				    pm->head.nr_events, options->flags & PERFMON_OPEN_SAMPLE ? "" :
-				    "; with PERFMON_OPEN_MULTIPLEX they take turns");
+		return perfmon_fail(ENOSPC, "the %u events do not fit the counters together; %s",
+				    pm->head.nr_events, "with PERFMON_OPEN_MULTIPLEX they take turns");
 	if (create(pm, options))
 		return -1;
 	for (unsigned int set = 0; set < pm->nr_sets; set++)
 		if (write_set(pm, set, options))
 			return -1;
 	return load(pm, options);
+}
+
+static int set_up_direct(struct perfmon *pm, const struct model *model,
+			 const struct perfmon_options *options)
+{
+	pm->model = model;
+	if (options->flags & PERFMON_OPEN_ADDRESS)
+		return perfmon_fail(ENOTSUP, "data addresses need the perf engine");
+	return perfmon_plan(pm) ?: build(pm, options);
+}
+
+/* Threads on the same kinds of core can share a plan. Each CPU has its own other users. */
+static bool can_share_plan(const struct perfmon *pm, const struct perfmon *other,
+			   const struct perfmon_options *options)
+{
+	return other && !other->system_wide && !pm->system_wide &&
+	       other->core_kinds == pm->core_kinds &&
+	       (other->nr_sets == 1 || options->flags & PERFMON_OPEN_MULTIPLEX);
+}
+
+/* Trials are dear, so a likely plan is loaded first where that is safe. @other may be NULL. */
+static int set_up_generic(struct perfmon *pm, const struct perfmon *other,
+			  const struct perfmon_options *options)
+{
+	int ret;
+
+	pm->model = &perfmon_generic_model;
+	pm->core_kinds = pm->system_wide ? 0 : perfmon_thread_core_kinds(pm->target);
+	if (can_share_plan(pm, other, options))
+		ret = perfmon_plan_copy(pm, other);
+	else if (pm->head.nr_events <= MAX_PMDS && perfmon_load_is_trial(pm))
+		ret = perfmon_plan(pm);
+	else
+		ret = perfmon_plan_by_trial(pm);
+	if (!ret && !build(pm, options))
+		return 0;
+	if (perfmon_last_error()->reason != PERFMON_E_NO_COUNTER)
+		return -1;
+	return perfmon_open_device(pm, O_NONBLOCK) ?: perfmon_plan_by_trial(pm) ?: build(pm, options);
 }
 
 /* Whether the perf engine might do what the direct engine has just declined */
@@ -315,18 +363,26 @@ static int set_up_on_best_engine(struct perfmon *pm, const struct perfmon_option
 			 perfmon_itanium_model(features.model);
 	}
 	if (direct) {
-		if (!set_up(pm, direct, options))
+		if (!set_up_direct(pm, direct, options))
 			return 0;
 		if (options->engine || !worth_another_try() || perfmon_open_device(pm, O_NONBLOCK))
 			return -1;
 	} else if (options->engine == PERFMON_ENGINE_DIRECT) {
 		return perfmon_fail(ENODEV, "the direct engine counts no named events on this machine");
 	}
-	return set_up(pm, &perfmon_generic_model, options);
+	return set_up_generic(pm, NULL, options);
 }
 
-/* Takes over @pm, which has its events. */
-static struct perfmon *finish(struct perfmon *pm, const struct model *model,
+static int set_up_like(struct perfmon *pm, const struct perfmon *other,
+		       const struct perfmon_options *options)
+{
+	if (other->model == &perfmon_generic_model)
+		return set_up_generic(pm, other, options);
+	return set_up_direct(pm, other->model, options);
+}
+
+/* Load @pm, which has its events, or else free it. @other may be NULL. */
+static struct perfmon *finish(struct perfmon *pm, const struct perfmon *other,
 			      const struct perfmon_options *given)
 {
 	struct perfmon_options options;
@@ -334,9 +390,10 @@ static struct perfmon *finish(struct perfmon *pm, const struct model *model,
 	if (take_options(&options, given))
 		goto fail;
 	pm->system_wide = options.flags & PERFMON_OPEN_CPU;
+	pm->target = options.target;
 	if (complete_events(pm, &options) || perfmon_open_device(pm, O_NONBLOCK))
 		goto fail;
-	if (model ? set_up(pm, model, &options) : set_up_on_best_engine(pm, &options))
+	if (other ? set_up_like(pm, other, &options) : set_up_on_best_engine(pm, &options))
 		goto fail;
 	return pm;
 fail:
@@ -378,7 +435,7 @@ struct perfmon *perfmon_open_like(const struct perfmon *other, const struct perf
 	struct perfmon *pm = perfmon_alloc();
 
 	if (pm && !copy_events(pm, other))
-		return finish(pm, other->model, options);
+		return finish(pm, other, options);
 	perfmon_close(pm);
 	return NULL;
 }

@@ -2,12 +2,23 @@
 /* Which counter of which set counts each event */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "internal.h"
+
+/* A set that has refused so many events is taken for full, which bounds the trials. */
+#define MAX_REFUSALS	4
 
 struct set {
 	const struct perfmon_event *by_pmd[MAX_PMDS];
 	uint64_t taken;
+	unsigned int refusals;
+};
+
+struct planner {
+	struct perfmon *pm;
+	struct set *sets;
+	bool by_trial;
 };
 
 static bool has_event(const struct set *set, const struct perfmon_event *event)
@@ -18,78 +29,134 @@ static bool has_event(const struct set *set, const struct perfmon_event *event)
 	return false;
 }
 
-/* Give the event one of the counters in @choices, if the set has one left. */
-static bool place(struct perfmon *pm, struct set *sets, unsigned int id, unsigned int index,
-		  uint64_t choices)
+/*
+ * On the generic model an event takes the same PMD in every set, if it can. The
+ * module then keeps one perf event for it, which stays in the PMU at a switch.
+ */
+static uint64_t usual_pmd(const struct perfmon *pm, unsigned int index)
 {
+	return pm->model == &perfmon_generic_model ? BIT(index % MAX_PMDS) : 0;
+}
+
+/* Give the event one of the PMDs in @choices, if the set has room for it. */
+static bool place(struct planner *planner, unsigned int id, unsigned int index, uint64_t choices)
+{
+	struct perfmon *pm = planner->pm;
 	const struct perfmon_event *event = &pm->events[index].public;
-	struct set *set = &sets[id];
+	bool needs_trial = planner->by_trial && event_needs_pmu(event);
+	struct set *set = &planner->sets[id];
 	unsigned int pmd;
 
 	choices &= ~set->taken;
-	if (!choices || (pm->model->fits && !pm->model->fits(event, set->by_pmd)))
+	if (!choices || (needs_trial && set->refusals == MAX_REFUSALS))
 		return false;
-	pmd = __builtin_ctzll(choices);
-	set->taken |= BIT(pmd);
+	pmd = __builtin_ctzll((choices & usual_pmd(pm, index)) ?: choices);
 	set->by_pmd[pmd] = event;
+	if (needs_trial && !perfmon_trial_fits(pm, set->by_pmd)) {
+		set->by_pmd[pmd] = NULL;
+		set->refusals++;
+		return false;
+	}
+	set->taken |= BIT(pmd);
 	pm->slots[pm->nr_slots++] = (struct slot){ .set = id, .pmd = pmd, .event = index };
 	if (id == pm->nr_sets)
 		pm->nr_sets++;
 	return true;
 }
 
-static void place_in_first_set_with_room(struct perfmon *pm, struct set *sets, unsigned int index)
+static void place_in_first_set_with_room(struct planner *planner, unsigned int index)
 {
-	const struct perfmon_event *event = &pm->events[index].public;
-	const struct model *model = pm->model;
+	const struct perfmon_event *event = &planner->pm->events[index].public;
+	const struct model *model = planner->pm->model;
 
 	/* An empty set takes any event. */
 	for (unsigned int id = 0; ; id++)
-		if (place(pm, sets, id, index, model->free_counters(model, event)) ||
-		    place(pm, sets, id, index, model->counters(model, event)))
+		if (place(planner, id, index, model->spare_counters(model, event)) ||
+		    place(planner, id, index, model->counters(model, event)))
 			return;
 }
 
-/* An event need not take turns where a counter would otherwise lie idle. */
-static void fill_idle_counters(struct perfmon *pm, struct set *sets)
+/* An event need not miss the turn of a set that has room for it. */
+static void place_in_other_sets(struct planner *planner, unsigned int index, uint64_t choices)
 {
-	for (unsigned int index = 0; index < pm->head.nr_events; index++) {
-		const struct perfmon_event *event = &pm->events[index].public;
+	struct perfmon *pm = planner->pm;
 
-		for (unsigned int id = 0; id < pm->nr_sets && pm->nr_slots < MAX_SLOTS; id++)
-			if (!has_event(&sets[id], event))
-				place(pm, sets, id, index, pm->model->free_counters(pm->model, event));
-	}
+	for (unsigned int id = 0; id < pm->nr_sets && pm->nr_slots < MAX_SLOTS; id++)
+		if (!has_event(&planner->sets[id], &pm->events[index].public))
+			place(planner, id, index, choices);
 }
 
-int perfmon_plan(struct perfmon *pm)
+static int make_room_for_slots(struct perfmon *pm)
 {
-	unsigned int nr_events = pm->head.nr_events;
-	const struct model *model = pm->model;
-	struct set *sets;
-
-	for (unsigned int i = 0; i < nr_events; i++)
-		if (!model->counters(model, &pm->events[i].public))
-			return perfmon_fail(ENOTSUP, "event '%s' needs the perf engine",
-					    pm->events[i].public.name);
-
 	free(pm->slots);
 	pm->nr_slots = 0;
 	pm->nr_sets = 0;
-	pm->slots = calloc(nr_events * MAX_PMDS, sizeof(*pm->slots));
-	sets = calloc(nr_events, sizeof(*sets));
-	if (!pm->slots || !sets) {
-		free(sets);
+	/* There are at most as many sets as events. */
+	pm->slots = calloc(pm->head.nr_events * MAX_PMDS, sizeof(*pm->slots));
+	return pm->slots ? 0 : perfmon_fail_errno("cannot make a context");
+}
+
+static int plan(struct perfmon *pm, bool by_trial)
+{
+	struct planner planner = { .pm = pm, .by_trial = by_trial };
+	unsigned int nr_events = pm->head.nr_events;
+	const struct model *model = pm->model;
+
+	if (make_room_for_slots(pm))
+		return -1;
+	planner.sets = calloc(nr_events, sizeof(*planner.sets));
+	if (!planner.sets)
 		return perfmon_fail_errno("cannot make a context");
-	}
 
 	/* Those with the fewest choices go first. */
 	for (int choices = 1; choices <= MAX_PMDS; choices++)
 		for (unsigned int i = 0; i < nr_events; i++)
 			if (__builtin_popcountll(model->counters(model, &pm->events[i].public)) == choices)
-				place_in_first_set_with_room(pm, sets, i);
-	fill_idle_counters(pm, sets);
-	free(sets);
+				place_in_first_set_with_room(&planner, i);
+	for (unsigned int i = 0; i < nr_events; i++)
+		place_in_other_sets(&planner, i, model->spare_counters(model, &pm->events[i].public));
+	for (unsigned int i = 0; by_trial && i < nr_events; i++)
+		place_in_other_sets(&planner, i, usual_pmd(pm, i));
+	free(planner.sets);
+	return 0;
+}
+
+/* By the model's registers alone. That is all there is to know on the direct engine. */
+int perfmon_plan(struct perfmon *pm)
+{
+	const struct model *model = pm->model;
+
+	for (unsigned int i = 0; i < pm->head.nr_events; i++) {
+		const struct perfmon_event *event = &pm->events[i].public;
+
+		if (!model->counters(model, event) ||
+		    (pm->system_wide && model->threads_only && model->threads_only(model, event)))
+			return perfmon_fail(ENOTSUP, "event '%s' needs the perf engine", event->name);
+	}
+	return plan(pm, false);
+}
+
+/* For the generic model, whose PMDs say nothing about the PMU's counters */
+int perfmon_plan_by_trial(struct perfmon *pm)
+{
+	const struct perfmon_event *by_pmd[MAX_PMDS] = {};
+
+	/* Most lists fit whole, which one trial shows. */
+	if (pm->head.nr_events > MAX_PMDS)
+		return plan(pm, true);
+	for (unsigned int i = 0; i < pm->head.nr_events; i++)
+		by_pmd[i] = &pm->events[i].public;
+	return plan(pm, !perfmon_trial_fits(pm, by_pmd));
+}
+
+/* @other has the same events and the same model. */
+int perfmon_plan_copy(struct perfmon *pm, const struct perfmon *other)
+{
+	if (make_room_for_slots(pm))
+		return -1;
+	memcpy(pm->slots, other->slots, other->nr_slots * sizeof(*pm->slots));
+	pm->nr_slots = other->nr_slots;
+	pm->nr_sets = other->nr_sets;
 	return 0;
 }
 

@@ -3,9 +3,15 @@
  * Events on the PMU of POWER8 and later. An event code is perf_event's and
  * libpfm4's. Codes that need more than a selector, a unit and the combine bits
  * (marked, threshold, L2 and L3 events) are left to the perf engine.
+ *
+ * The model's name tells the architecture level, not the chip: a partition may
+ * run in an older CPU's compatibility mode, and codes changed between POWER10's
+ * revisions. So the codes of the common names come from the kernel's driver.
  */
 #include <linux/perf_event.h>
-#include <strings.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "internal.h"
 
@@ -34,8 +40,38 @@ struct power_model {
 	struct model model;
 	unsigned int combine_bits;	/* they end at bit 11 of a code */
 	unsigned int combine_top;	/* and at this bit of MMCR1, for counter 1 */
-	uint32_t codes[PERF_COUNT_HW_BRANCH_MISSES + 1];
 };
+
+/* What the kernel's driver says about the chip */
+static struct {
+	unsigned int combine_bits;	/* 0 if the driver knows only the architected events */
+	uint64_t codes[PERF_COUNT_HW_BRANCH_MISSES + 1];	/* 0 where it has none */
+	bool has_run_events;		/* it tells RUN_CYCLES from cycles */
+} chip;
+
+static void learn_chip(void)
+{
+	static const char *const files[ARRAY_SIZE(chip.codes)] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = "events/cpu-cycles",
+		[PERF_COUNT_HW_CACHE_REFERENCES] = "events/cache-references",
+		[PERF_COUNT_HW_CACHE_MISSES] = "events/cache-misses",
+		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "events/branch-instructions",
+		[PERF_COUNT_HW_BRANCH_MISSES] = "events/branch-misses",
+	};
+	char text[32];
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		if (files[i] && perfmon_read_pmu_file("cpu", files[i], text, sizeof(text)) &&
+		    !strncmp(text, "event=", strlen("event=")))
+			chip.codes[i] = strtoull(text + strlen("event="), NULL, 16);
+	if (perfmon_read_pmu_file("cpu", "format/combine", text, sizeof(text)))
+		chip.combine_bits = !strcmp(text, "config:11") ? 1 : !strcmp(text, "config:10-11") ? 2 : 0;
+	chip.has_run_events = chip.codes[PERF_COUNT_HW_CPU_CYCLES] == CYCLES;
+
+	/* Every known chip counts these two on any counter; the architecture, on 5 and 6. */
+	chip.codes[PERF_COUNT_HW_CPU_CYCLES] = chip.combine_bits ? CYCLES : RUN_CYCLES;
+	chip.codes[PERF_COUNT_HW_INSTRUCTIONS] = chip.combine_bits ? INSTRUCTIONS : RUN_INSTRUCTIONS;
+}
 
 static const struct power_model *power_of(const struct model *model)
 {
@@ -43,19 +79,20 @@ static const struct power_model *power_of(const struct model *model)
 }
 
 /* 0 if the event has none */
-static uint64_t code_of(const struct power_model *power, const struct perfmon_event *event)
+static uint64_t code_of(const struct perfmon_event *event)
 {
 	if (event->config1 || event->control & PERFMON_GENERIC_PRECISE(3))
 		return 0;
-	if (event_type(event) == PERFMON_GENERIC_HARDWARE && event->config < ARRAY_SIZE(power->codes))
-		return power->codes[event->config];
+	if (event_type(event) == PERFMON_GENERIC_HARDWARE && event->config < ARRAY_SIZE(chip.codes))
+		return chip.codes[event->config];
 	return event_type(event) == PERFMON_GENERIC_RAW ? event->config : 0;
 }
 
-static uint64_t free_counters(const struct model *model, const struct perfmon_event *event)
+static uint64_t spare_counters(const struct model *model, const struct perfmon_event *event)
 {
-	uint64_t code = code_of(power_of(model), event);
+	uint64_t code = code_of(event);
 
+	(void)model;
 	if (code == INSTRUCTIONS || code == RUN_INSTRUCTIONS)
 		return BIT(5);
 	return code == CYCLES || code == RUN_CYCLES ? BIT(6) : 0;
@@ -64,13 +101,23 @@ static uint64_t free_counters(const struct model *model, const struct perfmon_ev
 static uint64_t counters(const struct model *model, const struct perfmon_event *event)
 {
 	const struct power_model *power = power_of(model);
-	uint64_t combine = BIT(12) - BIT(12 - power->combine_bits);
-	uint64_t code = code_of(power, event);
+	uint64_t code = code_of(event), combine = 0;
 
+	/* In compatibility mode, the chip may lay these bits out otherwise than the model. */
+	if (chip.combine_bits == power->combine_bits)
+		combine = BIT(12) - BIT(12 - power->combine_bits);
 	if (!code || code & ~(CODE_PLAIN | combine) || (CODE_UNIT(code) >= 6 && CODE_UNIT(code) <= 9))
 		return 0;
-	return free_counters(model, event) |
+	return spare_counters(model, event) |
 	       (PROGRAMMABLE & (CODE_COUNTER(code) ? BIT(CODE_COUNTER(code)) : PROGRAMMABLE));
+}
+
+/* The module keeps counters 5 and 6 going while a CPU idles, which these two leave out. */
+static bool threads_only(const struct model *model, const struct perfmon_event *event)
+{
+	(void)model;
+	return chip.has_run_events &&
+	       (code_of(event) == RUN_CYCLES || code_of(event) == RUN_INSTRUCTIONS);
 }
 
 static uint64_t mmcr1_bits(const struct power_model *power, uint64_t code, unsigned int pmd)
@@ -96,7 +143,7 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 		if (by_pmd[pmd]->levels & PERFMON_LEVEL_KERNEL)
 			mmcr0 &= ~(MMCR0_FCS | MMCR0_FCH);
 		if (BIT(pmd) & PROGRAMMABLE)
-			mmcr1 |= mmcr1_bits(power, code_of(power, by_pmd[pmd]), pmd);
+			mmcr1 |= mmcr1_bits(power, code_of(by_pmd[pmd]), pmd);
 		else
 			mmcr0 &= ~MMCR0_FC56;
 	}
@@ -115,32 +162,23 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	return 3;
 }
 
-#define MODEL(name)	{ name, counters, free_counters, NULL, program }
+#define MODEL(name)	{ name, counters, spare_counters, threads_only, program }
 
-/* The codes are for cycles, instructions, cache references and misses, branches and misses. */
 static const struct power_model models[] = {
-	{ MODEL("power8"), 1, 35, { CYCLES, INSTRUCTIONS, 0x100ee, 0x3e054, 0x10068, 0x400f6 } },
-	{ MODEL("power9"), 2, 39, { CYCLES, INSTRUCTIONS, 0x100fc, 0x2c04e, 0x4d05e, 0x400f6 } },
-	{ MODEL("power10"), 2, 39, { CYCLES, INSTRUCTIONS, 0x100fc, 0x3e054, 0x4d05e, 0x400f6 } },
+	{ MODEL("power8"), 1, 35 },
+	{ MODEL("power9"), 2, 39 },
+	{ MODEL("power10"), 2, 39 },
 };
 
 const struct model *perfmon_power_model(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
-		if (!strcasecmp(name, models[i].model.name))
-			return &models[i].model;
-	return NULL;
-}
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-/* For the perf engine: whether two codes are tied to the same counter */
-bool perfmon_power_clash(const struct perfmon_event *a, const struct perfmon_event *b)
-{
-#ifdef __powerpc64__
-	return event_type(a) == PERFMON_GENERIC_RAW && event_type(b) == PERFMON_GENERIC_RAW &&
-	       CODE_COUNTER(a->config) && CODE_COUNTER(a->config) == CODE_COUNTER(b->config);
-#else
-	(void)a;
-	(void)b;
-	return false;
-#endif
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
+		if (!strcasecmp(name, models[i].model.name)) {
+			pthread_once(&once, learn_chip);
+			return &models[i].model;
+		}
+	}
+	return NULL;
 }

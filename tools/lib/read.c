@@ -99,7 +99,7 @@ static int read_summed(struct perfmon *pm, uint64_t *values)
 	return perfmon_remark(flags);
 }
 
-/* Cheaper than READ_PMDS. Returns whether it had every event. */
+/* Cheaper than READ_PMDS. Returns false if a count is flagged, or was being rewritten. */
 static bool read_snapshot(struct perfmon *pm, uint64_t *values)
 {
 	const volatile struct perfmon_snapshot *snapshot = &pm->head.self->snapshot;
@@ -144,21 +144,47 @@ int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room)
 	return read_plain(pm, values);
 }
 
-static int add_times(struct perfmon *pm, struct perfmon_count *counts)
+/* An older module flags a stall, but cannot say how long it was. */
+static int read_set_times(struct perfmon *pm, struct perfmon_stall_info *times)
 {
 	struct perfmon_set_info sets[pm->nr_sets];
-	uint64_t total_ns = 0;
 
 	for (unsigned int set = 0; set < pm->nr_sets; set++)
 		sets[set] = (struct perfmon_set_info){ .set = set };
 	if (perfmon_ioctl(pm, PERFMON_IOC_SET_INFO, sets, pm->nr_sets))
 		return -1;
-	for (unsigned int set = 0; set < pm->nr_sets; set++)
-		total_ns += sets[set].active_ns;
+	for (unsigned int i = 0; i < pm->nr_slots; i++)
+		times[i].active_ns = sets[times[i].set].active_ns;
+	return 0;
+}
+
+static int add_times(struct perfmon *pm, struct perfmon_count *counts)
+{
+	struct perfmon_stall_info times[pm->nr_slots];
+	uint64_t set_ns[pm->nr_sets], total_ns = 0;
+
+	for (unsigned int i = 0; i < pm->nr_slots; i++)
+		times[i] = (struct perfmon_stall_info){
+			.num = pm->slots[i].pmd,
+			.set = pm->slots[i].set,
+		};
+	if (perfmon_ioctl(pm, PERFMON_IOC_STALL_INFO, times, pm->nr_slots) &&
+	    (errno != ENOTTY || read_set_times(pm, times)))
+		return -1;
+
 	for (unsigned int i = 0; i < pm->nr_slots; i++) {
-		counts[pm->slots[i].event].active_ns += sets[pm->slots[i].set].active_ns;
-		counts[pm->slots[i].event].total_ns = total_ns;
+		struct perfmon_count *count = &counts[pm->slots[i].event];
+
+		set_ns[times[i].set] = times[i].active_ns;
+		count->active_ns += times[i].active_ns - times[i].stalled_ns;
+		/* The stall may have begun after the values were read. */
+		if (times[i].stalled_ns)
+			count->flags |= PERFMON_COUNT_PARTIAL;
 	}
+	for (unsigned int set = 0; set < pm->nr_sets; set++)
+		total_ns += set_ns[set];
+	for (unsigned int i = 0; i < pm->head.nr_events; i++)
+		counts[i].total_ns = total_ns;
 	return 0;
 }
 
@@ -172,12 +198,10 @@ int perfmon_read_counts(struct perfmon *pm, struct perfmon_count *counts, unsign
 		return -1;
 
 	for (struct perfmon_count *count = counts; count < counts + pm->head.nr_events; count++) {
-		/* The perf engine flags the counter concerned; displacement hits them all. */
+		/* On the direct engine, a gap means that a CPU's context had the whole PMU. */
 		if (status.uncounted_ns && status.engine == PERFMON_ENGINE_DIRECT)
 			count->flags |= PERFMON_COUNT_PARTIAL;
-		count->scaled = count->value;
-		if (count->active_ns && count->active_ns != count->total_ns)
-			count->scaled = (long double)count->value * count->total_ns / count->active_ns;
+		count->scaled = count_scaled(count);
 		flags |= count->flags;
 	}
 	return perfmon_remark(flags);

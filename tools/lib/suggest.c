@@ -43,28 +43,37 @@ static unsigned int edits(const char *a, size_t a_length, const char *b, size_t 
 	return rows[a_length % 3][b_length];
 }
 
+/* libpfm4's names may begin with "pmu::". */
+static const char *without_pmu(const char *name)
+{
+	const char *pmu_end = strstr(name, "::");
+
+	return pmu_end ? pmu_end + 2 : name;
+}
+
 static int consider(const char *name, const char *source, const char *description, void *data)
 {
 	struct search *search = data;
-	size_t length = MIN(strcspn(name, search->ends), MAX_NAME);
-	unsigned int distance = edits(search->typed, search->length, name, length);
+	const char *event = without_pmu(name);
+	size_t length = MIN(strcspn(event, search->ends), MAX_NAME);
+	unsigned int distance = edits(search->typed, search->length, event, length);
 
 	(void)source;
 	(void)description;
 	/* The start of a name, such as "instr", is as good as a slip or two. */
-	if (search->length >= 3 && !strncasecmp(search->typed, name, search->length))
+	if (search->length >= 3 && !strncasecmp(search->typed, event, search->length))
 		distance = MIN(distance, MIN(search->length / 3, 2));
 	if (distance < search->limit) {
 		search->limit = distance;
-		snprintf(search->best, sizeof(search->best), "%.*s", (int)length, name);
+		snprintf(search->best, sizeof(search->best), "%.*s", (int)(event - name + length),
+			 name);
 	}
 	return 0;
 }
 
 static struct search find_nearest(const char *name, const char *ends)
 {
-	const char *pmu_end = strstr(name, "::");
-	struct search search = { .typed = pmu_end ? pmu_end + 2 : name, .ends = ends };
+	struct search search = { .typed = without_pmu(name), .ends = ends };
 
 	search.length = MIN(strcspn(search.typed, ends), MAX_NAME);
 	search.limit = MIN(search.length / 3, 4) + 1;

@@ -67,7 +67,7 @@ const char *perfmon_find_common(const char *name, struct perfmon_event *event)
 	return NULL;
 }
 
-/* The program may use libpfm4 as well, so it is never ended, and may have been. */
+/* The program may use libpfm4 too. So we never end it, and start it anew in case it did. */
 static int start_libpfm(void)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -97,14 +97,42 @@ static void free_from_counter(int index, struct perf_event_attr *attr)
 	attr->type = PERF_TYPE_HARDWARE;
 }
 
+static bool describe_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
+{
+	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
+	return pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present;
+}
+
+/* Only Intel's architectural events have the same code on every kind of core. */
+static bool is_for_one_kind(const pfm_pmu_info_t *pmu)
+{
+	return perfmon_core_kinds()->name && pmu->type == PFM_PMU_TYPE_CORE &&
+	       pmu->pmu != PFM_PMU_INTEL_X86_ARCH;
+}
+
+/*
+ * On a hybrid CPU, libpfm4 gives an event the type of its own kind of core. That
+ * of cpu_core is PERF_TYPE_RAW, which the module would take to mean every kind.
+ */
+static void tie_to_core_kind(int index, struct perf_event_attr *attr, struct perfmon_event *event)
+{
+	pfm_event_info_t info = { .size = sizeof(info) };
+	pfm_pmu_info_t pmu;
+
+	if (pfm_get_event_info(index, PFM_OS_NONE, &info) != PFM_SUCCESS ||
+	    !describe_pmu(info.pmu, &pmu) || !is_for_one_kind(&pmu))
+		return;
+	for_each_core_kind(kind) {
+		if (kind->type == attr->type) {
+			event->control |= PERFMON_GENERIC_PMU(kind->type);
+			attr->type = PERF_TYPE_RAW;
+			return;
+		}
+	}
+}
+
 int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
 {
-	static const enum perfmon_generic_type types[] = {
-		[PERF_TYPE_HARDWARE] = PERFMON_GENERIC_HARDWARE,
-		[PERF_TYPE_SOFTWARE] = PERFMON_GENERIC_SOFTWARE,
-		[PERF_TYPE_HW_CACHE] = PERFMON_GENERIC_CACHE,
-		[PERF_TYPE_RAW] = PERFMON_GENERIC_RAW,
-	};
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t arg = { .attr = &attr, .size = sizeof(arg) };
 	int ret;
@@ -119,42 +147,28 @@ int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event)
 		return perfmon_fail_unknown(name);
 	if (ret != PFM_SUCCESS)
 		return perfmon_fail_unit_mask(name, pfm_strerror(ret));
-	if (attr.type >= ARRAY_SIZE(types) || !types[attr.type])
+	free_from_counter(arg.idx, &attr);
+	tie_to_core_kind(arg.idx, &attr, event);
+	if (!perfmon_event_from_attr(event, &attr))
 		return perfmon_fail(ENOTSUP, "event '%s' is %s, which perfmon does not count", name,
 				    attr.type == PERF_TYPE_TRACEPOINT ? "a tracepoint" :
 				    "from a PMU other than the main core's");
-	free_from_counter(arg.idx, &attr);
-	event->control |= types[attr.type];
-	event->config = attr.config;
-	event->config1 = attr.config1;
-	return 0;
-}
-
-static bool describe_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
-{
-	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
-	return pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present;
-}
-
-/* The core's programmable counters; 0 if libpfm4 does not know the CPU */
-unsigned int perfmon_hardware_counters(void)
-{
-	pfm_pmu_info_t pmu;
-
-	if (start_libpfm())
-		return 0;
-	for (pfm_pmu_t id = 0; id < PFM_PMU_MAX; id++)
-		if (describe_pmu(id, &pmu) && pmu.type == PFM_PMU_TYPE_CORE && pmu.num_cntrs > 0)
-			return pmu.num_cntrs;
 	return 0;
 }
 
 /* An event once for each unit mask, or by itself if it has none */
-static int list_unit_masks(const pfm_event_info_t *event, const char *source,
+static int list_unit_masks(const pfm_event_info_t *event, const pfm_pmu_info_t *pmu,
 			   perfmon_name_fn callback, void *data)
 {
+	char bare[MAX_NAME / 2 + 1];
 	bool listed = false;
 	int ret = 0;
+
+	/* The kinds of core have names in common, and libpfm4 would take the first kind's. */
+	if (is_for_one_kind(pmu))
+		snprintf(bare, sizeof(bare), "%s::%s", pmu->name, event->name);
+	else
+		snprintf(bare, sizeof(bare), "%s", event->name);
 
 	for (int i = 0; i < event->nattrs && !ret; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
@@ -163,11 +177,11 @@ static int list_unit_masks(const pfm_event_info_t *event, const char *source,
 		if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
 		    mask.type != PFM_ATTR_UMASK)
 			continue;
-		snprintf(name, sizeof(name), "%s:%s", event->name, mask.name);
-		ret = callback(name, source, mask.desc ?: "", data);
+		snprintf(name, sizeof(name), "%s:%s", bare, mask.name);
+		ret = callback(name, pmu->name, mask.desc ?: "", data);
 		listed = true;
 	}
-	return listed ? ret : callback(event->name, source, event->desc ?: "", data);
+	return listed ? ret : callback(bare, pmu->name, event->desc ?: "", data);
 }
 
 /* Of libpfm4's names for perf_event's own events, those like L1-DCACHE-LOADS are wanted. */
@@ -194,7 +208,7 @@ static int list_pmu(const pfm_pmu_info_t *pmu, perfmon_name_fn callback, void *d
 		if (pfm_get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
 			continue;
 		if (pmu->type == PFM_PMU_TYPE_CORE)
-			ret = list_unit_masks(&event, pmu->name, callback, data);
+			ret = list_unit_masks(&event, pmu, callback, data);
 		else
 			ret = list_cache_event(&event, callback, data);
 	}

@@ -36,10 +36,23 @@ void counts_add(struct perfmon_count *sums, const struct perfmon_count *counts)
 {
 	for (unsigned int i = 0; i < nr_events(); i++) {
 		sums[i].value += counts[i].value;
+		sums[i].scaled += counts[i].scaled;
 		sums[i].active_ns += counts[i].active_ns;
 		sums[i].total_ns += counts[i].total_ns;
 		sums[i].flags |= counts[i].flags;
 	}
+}
+
+/*
+ * Threads are scaled as one, which also covers those too short to give each event
+ * a turn. CPUs differ in load and in counters, so their own estimates are added
+ * up, unless one of them has none.
+ */
+void counts_rescale(struct perfmon_count *sums)
+{
+	for (unsigned int i = 0; i < nr_events(); i++)
+		if (!target.cpus.count || sums[i].flags & PERFMON_COUNT_NEVER_RAN)
+			sums[i].scaled = count_scaled(&sums[i]);
 }
 
 void counts_add_monitor(struct perfmon_count *sums, const struct monitor *monitor)
@@ -53,7 +66,7 @@ void counts_add_monitor(struct perfmon_count *sums, const struct monitor *monito
 
 static bool is_event(const struct perfmon_event *event, uint64_t config, const char *const *names)
 {
-	if ((event->control & PERFMON_GENERIC_TYPE_MASK) == PERFMON_GENERIC_HARDWARE)
+	if (event_type(event) == PERFMON_GENERIC_HARDWARE)
 		return event->config == config;
 	while (*names && strcasecmp(*names, event->name))
 		names++;
@@ -79,14 +92,6 @@ static bool is_instructions(const struct perfmon_event *event)
 	return is_event(event, PERF_COUNT_HW_INSTRUCTIONS, names);
 }
 
-/* Sums are scaled as a whole, which also covers threads too short to give it a turn. */
-static uint64_t scale(const struct perfmon_count *count)
-{
-	if (!count->active_ns || !(count->flags & PERFMON_COUNT_SHARED))
-		return count->value;
-	return (long double)count->value * count->total_ns / count->active_ns;
-}
-
 static double instructions_per_cycle(const struct perfmon_count *counts, unsigned int index)
 {
 	const struct perfmon_event *event = perfmon_event(session.first, index);
@@ -97,8 +102,9 @@ static double instructions_per_cycle(const struct perfmon_count *counts, unsigne
 		const struct perfmon_event *other = perfmon_event(session.first, i);
 
 		if (is_cycles(other) && other->levels == event->levels && counts[i].value &&
+		    event_core_kind(other) == event_core_kind(event) &&
 		    !(counts[i].flags & PERFMON_COUNT_CLOCK))
-			return (double)scale(&counts[index]) / scale(&counts[i]);
+			return (double)counts[index].scaled / counts[i].scaled;
 	}
 	return -1;
 }
@@ -122,7 +128,7 @@ static struct line describe(const struct perfmon_count *counts, unsigned int ind
 		.unit = clock || event->flags & PERFMON_EVENT_TIME ? "ns" : "",
 		.counted = count->active_ns || count->value || !count->total_ns,
 		.value = count->value,
-		.scaled = scale(count),
+		.scaled = count->scaled,
 		.active_ns = count->active_ns,
 		.total_ns = count->total_ns,
 		.share = count->total_ns ? (double)count->active_ns / count->total_ns : 1,
@@ -131,13 +137,12 @@ static struct line describe(const struct perfmon_count *counts, unsigned int ind
 
 	if (clock)
 		add_remark(&line, "no PMU: the clock stands in for cycles");
-	if (count->flags & PERFMON_COUNT_PARTIAL) {
-		add_remark(&line, "too low: for some time it had no counter");
-		line.counted &= count->value > 0;
-	}
+	if (count->flags & PERFMON_COUNT_PARTIAL)
+		add_remark(&line, event_core_kind(event) ? "it counts on one kind of core only" :
+			   "too low: for some time it had no counter");
 	if (!count->total_ns && !count->value)
 		add_remark(&line, "did not run");
-	else if (!count->active_ns && !count->value)
+	else if (!line.counted && !(count->flags & PERFMON_COUNT_PARTIAL))
 		add_remark(&line, "its turn never came");
 	return line;
 }
@@ -180,7 +185,9 @@ static void print_table_heading(const struct counts_output *output)
 static void print_table_line(const struct counts_output *output, double seconds,
 			     const struct counts_owner *owner, const struct line *line)
 {
-	bool more = *line->remark || line->per_cycle >= 0;
+	/* The heading has gone out without those columns if the first context had one set. */
+	bool late_scaling = session.status.nr_sets == 1 && line->counted && line->share < 1;
+	bool more = *line->remark || line->per_cycle >= 0 || late_scaling;
 	FILE *out = output->file;
 
 	if (output->timed)
@@ -194,6 +201,9 @@ static void print_table_line(const struct counts_output *output, double seconds,
 	fprintf(out, " %-*s  %-*s", event_columns(), line->event, more ? 11 : 0, line->levels);
 	if (line->per_cycle >= 0)
 		fprintf(out, "  %.2f per cycle", line->per_cycle);
+	if (late_scaling)
+		fprintf(out, "  scaled from %.1f%% of the time: %s", 100 * line->share,
+			grouped(line->scaled));
 	if (*line->remark)
 		fprintf(out, "  (%s)", line->remark);
 	fputc('\n', out);

@@ -2,6 +2,7 @@
 #ifndef PERFMON_COUNTS_H
 #define PERFMON_COUNTS_H
 
+#include "event.h"
 #include "session.h"
 
 enum counts_format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
@@ -24,6 +25,7 @@ struct counts_output {
 struct perfmon_count *counts_alloc(void);
 void counts_add_monitor(struct perfmon_count *sums, const struct monitor *monitor);
 void counts_add(struct perfmon_count *sums, const struct perfmon_count *counts);
+void counts_rescale(struct perfmon_count *sums);
 void counts_print(struct counts_output *output, uint64_t elapsed_ns,
 		  const struct counts_owner *owner, const struct perfmon_count *counts);
 

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sysfs.h"
 #include "target.h"
 
 #define SYSFS			"/sys/kernel/perfmon"
@@ -237,6 +238,31 @@ static bool measure(const char *subject, const char *event, uint64_t period, voi
 		      engine_name(status.engine));
 }
 
+static void test_counters(const char *subject)
+{
+	if (!measure(subject, "instructions", 0, run_loop, LOOP_INSTRUCTIONS))
+		advise("a virtual PMU may only pretend to count; other programs may hold every counter");
+	else if (!measure("interrupt", "instructions", LOOP_INSTRUCTIONS / TEST_SAMPLES, run_loop,
+			  TEST_SAMPLES))
+		advise("stat works, but record needs a clock: -e cpu-clock");
+}
+
+static void test_each_core_kind(void)
+{
+	cpu_set_t allowed, cpus;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		die("cannot tell on which CPUs this program may run: %m");
+	for_each_core_kind(kind) {
+		cpus = allowed;
+		if (perfmon_keep_cpus_of_kind(kind, &cpus) && !sched_setaffinity(0, sizeof(cpus), &cpus))
+			test_counters(kind->name);
+		else
+			report(LIMIT, kind->name, "untested: this program may run on no such CPU");
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 static void check_pmu(void)
 {
 	struct perfmon *pm = perfmon_open("instructions", NULL);
@@ -251,11 +277,10 @@ static void check_pmu(void)
 		advise("end the other programs that use the PMU, and see the kernel's log");
 	} else if (!*LOOP) {
 		report(LIMIT, "PMU", "present, but untested: there is no known loop for this CPU");
-	} else if (!measure("PMU", "instructions", 0, run_loop, LOOP_INSTRUCTIONS)) {
-		advise("a virtual PMU may only pretend to count; the NMI watchdog may hold a counter");
-	} else if (!measure("interrupt", "instructions", LOOP_INSTRUCTIONS / TEST_SAMPLES, run_loop,
-			    TEST_SAMPLES)) {
-		advise("stat works, but record needs a clock: -e cpu-clock");
+	} else if (perfmon_core_kinds()->name) {
+		test_each_core_kind();
+	} else {
+		test_counters("PMU");
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sysfs.h"
 #include "target.h"
 
 #define NAME_COLUMNS	32
@@ -17,7 +18,7 @@ struct verdict {
 	char text[256];		/* the engine, or why it does not work */
 };
 
-/* By trying. A fault that is not the event's ends the program. */
+/* Open the event. A failure that any event would meet ends the program. */
 static struct verdict try_event(const char *name)
 {
 	struct perfmon_options options = PERFMON_OPTIONS(.flags = PERFMON_OPEN_START);
@@ -98,6 +99,13 @@ static void list_forms(void)
 	list_form("mem:ADDRESS[/LENGTH][:rwx]", "other", "A breakpoint: accesses to an address",
 		  breakpoint);
 	list_form("rCODE", "other", "A raw event of this CPU, in hexadecimal", "r1e");
+	for_each_core_kind(kind) {
+		char form[32], example[32];
+
+		sprintf(form, "%s/EVENT/", kind->name);
+		sprintf(example, "%s/cycles/", kind->name);
+		list_form(form, "other", "A hardware event on this kind of core alone", example);
+	}
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

@@ -71,31 +71,15 @@ static uint64_t choose_buffer_size(void)
 	return MAX(MIN(size, MAX_BUFFER_SIZE) / page * page, page);
 }
 
-static bool lacks_buffer_memory(void)
-{
-	return perfmon_last_error()->reason == PERFMON_E_MEMLOCK ||
-	       perfmon_last_error()->reason == PERFMON_E_BUFFER_TOTAL;
-}
-
-/* All are like the first, so that the whole run is on one engine. */
-static struct perfmon *open_like_first(const struct perfmon_options *options)
-{
-	return session.first ? perfmon_open_like(session.first, options) :
-			       perfmon_open(target.events, options);
-}
-
 static struct perfmon *open_context(struct perfmon_options *options)
 {
-	struct perfmon *pm;
-
-	if (!(options->flags & PERFMON_OPEN_SAMPLE) || options->buffer_size)
-		return open_like_first(options);
-	options->buffer_size = choose_buffer_size();
-	pm = open_like_first(options);
-	if (pm || !lacks_buffer_memory())
-		return pm;
-	options->buffer_size = getpagesize();
-	return open_like_first(options);
+	if (options->flags & PERFMON_OPEN_SAMPLE && !options->buffer_size) {
+		options->buffer_size = choose_buffer_size();
+		options->flags |= PERFMON_OPEN_ANY_BUFFER;
+	}
+	/* All are like the first, so that the whole run is on one engine. */
+	return session.first ? perfmon_open_like(session.first, options) :
+			       perfmon_open(target.events, options);
 }
 
 /* On failure the library has the reason. */
@@ -103,7 +87,7 @@ bool monitor_open(struct monitor *monitor, uint32_t flags)
 {
 	struct perfmon_options options = target.options;
 
-	options.flags |= flags;
+	options.flags |= flags | PERFMON_OPEN_MULTIPLEX;
 	options.target = monitor->cpu >= 0 ? monitor->cpu : monitor->tid;
 	monitor->pm = open_context(&options);
 	if (!monitor->pm)

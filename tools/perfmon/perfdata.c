@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <search.h>
 #include <stdlib.h>
@@ -19,6 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "event.h"
 #include "maps.h"
 #include "perfdata.h"
 
@@ -314,26 +314,11 @@ void perfdata_end_round(uint64_t began)
 
 static void put_attr(unsigned int index, const struct perfmon_count *count)
 {
-	static const uint32_t types[] = {
-		[PERFMON_GENERIC_HARDWARE] = PERF_TYPE_HARDWARE,
-		[PERFMON_GENERIC_SOFTWARE] = PERF_TYPE_SOFTWARE,
-		[PERFMON_GENERIC_CACHE] = PERF_TYPE_HW_CACHE,
-		[PERFMON_GENERIC_RAW] = PERF_TYPE_RAW,
-		[PERFMON_GENERIC_BREAKPOINT] = PERF_TYPE_BREAKPOINT,
-	};
-	const struct perfmon_event *event = perfmon_event(session.first, index);
 	struct perf_event_attr attr = {
-		.type = types[event->control & PERFMON_GENERIC_TYPE_MASK],
 		.size = PERF_ATTR_SIZE_VER3,
-		.config = event->config,
-		.config1 = event->config1,
-		.sample_period = event->period,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
 			       (has_addresses() ? PERF_SAMPLE_ADDR : 0),
-		.exclude_user = !(event->levels & PERFMON_LEVEL_USER),
-		.exclude_kernel = !(event->levels & PERFMON_LEVEL_KERNEL),
-		.exclude_hv = 1,
 		.mmap = 1,
 		.mmap_data = has_addresses(),
 		.comm = 1,
@@ -342,16 +327,10 @@ static void put_attr(unsigned int index, const struct perfmon_count *count)
 		.clockid = CLOCK_MONOTONIC,
 	};
 
+	perfmon_event_to_attr(perfmon_event(session.first, index), &attr);
 	if (count->flags & PERFMON_COUNT_CLOCK) {
 		attr.type = PERF_TYPE_SOFTWARE;
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	} else if (attr.type == PERF_TYPE_BREAKPOINT) {
-		attr.config = 0;
-		attr.bp_addr = event->config;
-		attr.bp_len = event->control / PERFMON_GENERIC_BP_LEN(1) & 0xf;
-		attr.bp_type = (event->control & PERFMON_GENERIC_BP_READ ? HW_BREAKPOINT_R : 0) |
-			       (event->control & PERFMON_GENERIC_BP_WRITE ? HW_BREAKPOINT_W : 0) |
-			       (event->control & PERFMON_GENERIC_BP_EXEC ? HW_BREAKPOINT_X : 0);
 	}
 	put(&attr, attr.size);
 }

@@ -145,12 +145,10 @@ static void tick(void)
 
 static uint64_t better_period(const struct perfmon_event *event, uint64_t count)
 {
-	uint64_t type = event->control & PERFMON_GENERIC_TYPE_MASK;
 	uint64_t period = count / GOOD_NUMBER_OF_SAMPLES;
 
 	/* Clocks and the PMU would be throttled. */
-	if (event->flags & PERFMON_EVENT_TIME ||
-	    (type != PERFMON_GENERIC_SOFTWARE && type != PERFMON_GENERIC_BREAKPOINT))
+	if (event->flags & PERFMON_EVENT_TIME || event_needs_pmu(event))
 		period = MIN(MAX(period, SHORTEST_GOOD_PERIOD), count / 4);
 	return period ?: 1;
 }
@@ -167,8 +165,10 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 		fputs("the only ones were taken in perfmon itself.\n", out);
 	else if (!count->total_ns)
 		fputs("nothing ran while it was watched.\n", out);
-	else if (count->flags & PERFMON_COUNT_PARTIAL)
+	else if (count->flags & PERFMON_COUNT_PARTIAL && !count->value)
 		fputs("the event had no counter: others held them all, or this kind of core lacks it.\n", out);
+	else if (!count->active_ns && !count->value)
+		fputs("the events take turns, and its turn never came.\n", out);
 	else if (!count->value)
 		fprintf(out, "the event never happened at %s level.\n", levels_name(event->levels));
 	else if (count->value / session.nr_opened >= event->period)
@@ -194,7 +194,11 @@ static void print_event(FILE *out, unsigned int index)
 		levels_name(event->levels), grouped(profile->samples), plural(profile->samples),
 		grouped(event->period), unit,
 		target.options.flags & PERFMON_OPEN_RANDOM ? " on average" : "",
-		count->flags & PERFMON_COUNT_PARTIAL ? "at least " : "", grouped(count->value), unit);
+		count->flags & (PERFMON_COUNT_PARTIAL | PERFMON_COUNT_SHARED) ? "at least " : "",
+		grouped(count->value), unit);
+	if (count->active_ns && count->active_ns < count->total_ns)
+		fprintf(out, "It had a counter for %.1f%% of the time; scaled, the count is %s%s.\n",
+			100.0 * count->active_ns / count->total_ns, grouped(count->scaled), unit);
 	if (clock)
 		fputs("No PMU: the clock stands in for cycles.\n", out);
 	if (result->out_of_range)
@@ -366,6 +370,7 @@ int record_main(int argc, char **argv)
 		next_progress = now_ns() + PROGRESS_INTERVAL_NS;
 
 	status = session_run(&ops);
+	counts_rescale(counts);
 	if (settings.data_path && !perfdata_close(counts, lost, argv)) {
 		settings.data_path = NULL;
 		status = EXIT_TROUBLE;

@@ -7,11 +7,11 @@
 
 #define MAX_INTERVAL_MS		(24 * 3600 * 1000)
 
-/* A thread or a CPU; or, if the counts are not itemised, all of them */
+/* A CPU or a thread; or, without --per-thread, all the threads */
 struct row {
 	struct counts_owner owner;
 	struct monitor *monitor;	/* NULL once it has ended, and for the total */
-	struct perfmon_count *ended;	/* the counts of its monitors that have */
+	struct perfmon_count *ended;	/* the counts of its monitors that have ended */
 	struct perfmon_count *shown;	/* all up to the latest interval */
 
 	TAILQ_ENTRY(row) link;
@@ -24,14 +24,20 @@ static const char *output_path;
 static bool per_thread, per_cpu;
 static uint64_t interval_ns;
 
+/* CPUs are kept apart even if only their total is shown, to scale each by itself. */
+static bool one_row_per_monitor(void)
+{
+	return per_thread || target.cpus.count;
+}
+
 static void opened(struct monitor *monitor)
 {
-	struct row *row = output.itemised ? NULL : TAILQ_FIRST(&rows);
+	struct row *row = one_row_per_monitor() ? NULL : TAILQ_FIRST(&rows);
 
 	if (!row) {
 		row = must(calloc(1, sizeof(*row)));
 		row->owner = everybody;
-		row->monitor = output.itemised ? monitor : NULL;
+		row->monitor = one_row_per_monitor() ? monitor : NULL;
 		row->ended = counts_alloc();
 		row->shown = counts_alloc();
 		TAILQ_INSERT_TAIL(&rows, row, link);
@@ -61,6 +67,20 @@ static void ended(struct monitor *monitor)
 	row->monitor = NULL;
 }
 
+static void subtract(struct perfmon_count *count, const struct perfmon_count *earlier)
+{
+	count->value -= earlier->value;
+	count->active_ns -= earlier->active_ns;
+	count->total_ns -= earlier->total_ns;
+	count->scaled = count_scaled(count);
+
+	/* The flags are for the whole run. The times tell what holds for this part of it. */
+	if (earlier->active_ns < earlier->total_ns && count->active_ns == count->total_ns)
+		count->flags &= ~PERFMON_COUNT_PARTIAL;
+	if (count->total_ns && !count->active_ns && !(count->flags & PERFMON_COUNT_PARTIAL))
+		count->flags |= PERFMON_COUNT_NEVER_RAN;
+}
+
 /* What the row has counted since it was last shown */
 static struct perfmon_count *take_news(struct row *row)
 {
@@ -73,7 +93,7 @@ static struct perfmon_count *take_news(struct row *row)
 			read_thread_name(row->monitor->tid, row->monitor->name);
 		name_row(row);
 		counts_add_monitor(news, row->monitor);
-	} else if (!output.itemised) {
+	} else if (!one_row_per_monitor()) {
 		for_each_monitor(monitor)
 			if (monitor->pm)
 				counts_add_monitor(news, monitor);
@@ -82,9 +102,7 @@ static struct perfmon_count *take_news(struct row *row)
 	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++) {
 		struct perfmon_count all = news[i];
 
-		news[i].value -= row->shown[i].value;
-		news[i].active_ns -= row->shown[i].active_ns;
-		news[i].total_ns -= row->shown[i].total_ns;
+		subtract(&news[i], &row->shown[i]);
 		row->shown[i] = all;
 	}
 	return news;
@@ -100,19 +118,23 @@ static void print_rows(uint64_t now)
 	for (row = TAILQ_FIRST(&rows); row; row = next) {
 		struct perfmon_count *news = take_news(row);
 
-		counts_print(&output, now - session.started, &row->owner, news);
+		if (output.itemised)
+			counts_print(&output, now - session.started, &row->owner, news);
 		counts_add(total, news);
 		free(news);
 		next = TAILQ_NEXT(row, link);
-		if (output.itemised && !row->monitor) {
+		if (one_row_per_monitor() && !row->monitor) {
 			TAILQ_REMOVE(&rows, row, link);
 			free(row->ended);
 			free(row->shown);
 			free(row);
 		}
 	}
-	/* A program that reads the lines would add a total to its sum. */
-	if (output.itemised && !output.timed && output.format == FORMAT_TABLE) {
+	counts_rescale(total);
+	/* After items, only a person gets a total: a program would add it to its own sum. */
+	if (!output.itemised) {
+		counts_print(&output, now - session.started, &everybody, total);
+	} else if (!output.timed && output.format == FORMAT_TABLE) {
 		fputc('\n', output.file);
 		counts_print(&output, now - session.started, &everybody, total);
 	}
@@ -129,7 +151,7 @@ static void tick(void)
 	session.next_tick = now + interval_ns - (now - session.started) % interval_ns;
 }
 
-/* Only a plain "no such event here" counts: any other fault will be met again, and told. */
+/* Any other refusal is no reason to drop the event: the real run meets it, and reports it. */
 static bool machine_lacks(const char *event)
 {
 	struct perfmon_options options = PERFMON_OPTIONS(.engine = PERFMON_ENGINE_PERF);
@@ -232,7 +254,6 @@ int stat_main(int argc, char **argv)
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, NULL);
 	if (!target.events)
 		lacking = choose_default_events();
-	target.options.flags |= PERFMON_OPEN_MULTIPLEX;
 	output.itemised = per_thread || per_cpu;
 	output.timed = interval_ns;
 	output.file = open_report(output_path);

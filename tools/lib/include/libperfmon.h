@@ -27,6 +27,7 @@ struct perfmon;
 #define PERFMON_OPEN_RANDOM	0x20	/* vary each period by up to an eighth */
 #define PERFMON_OPEN_ADDRESS	0x40	/* samples carry the data address */
 #define PERFMON_OPEN_LOSSLESS	0x80	/* the target sleeps while the buffer is full */
+#define PERFMON_OPEN_ANY_BUFFER	0x100	/* take one page if the limits refuse buffer_size */
 
 /* Zero is the default for every member but the first. */
 struct perfmon_options {

@@ -32,6 +32,7 @@ LIBRARY_NEEDS_POWER=(global.{takes_the_direct_engine_where_it_can,a_displaced_co
 
 # Of the command's
 COMMAND_NEEDS_POWER=(counts_libpfm4_names multiplexes_hardware_events follows_on_the_direct_engine
-		     names_an_event_whose_turn_never_came lists_the_events_of_the_cpu)
+		     names_an_event_whose_turn_never_came lists_the_events_of_the_cpu
+		     multiplexes_rivals_for_one_counter)
 COMMAND_NEEDS_A_PMU=(counts_a_known_loop)
 COMMAND_NEEDS_WATCHPOINTS=(profiles_each_event counts_writes_to_a_word_and_none_of_its_own)

@@ -2,7 +2,7 @@
 #
 # Tests of the command. command-tests runs them in a guest.
 
-topics := stat follow record setup perf x86
+topics := stat follow record setup perf pmu
 
 programs := tools-workload command-test-terminal
 libraries := libtools-workload.so

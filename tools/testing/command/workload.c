@@ -7,6 +7,8 @@
  *	writes N	write to the word at WORD N times
  *	spin N		run N million instructions, a quarter of them in a library
  *	calls N		make N system calls
+ *	cpu N		move to that CPU
+ *	hold N		take N counters on every CPU; 0 gives all back
  *	name TEXT	name the thread
  *	tell FILE	create it
  *	await FILE	wait until it exists
@@ -23,6 +25,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +34,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../library/hold.h"
 #include "workload.h"
 
 #define REGION		((volatile char *)0x200000000)
@@ -104,6 +108,16 @@ static void raise_signals(long count)
 		errx(1, "%d signals of %ld arrived", signals_seen, count);
 }
 
+static void move_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(1, "CPU %d", cpu);
+}
+
 static void act(char **words);
 
 static void *act_in_thread(void *words)
@@ -162,6 +176,13 @@ static void act(char **words)
 		} else if (!strcmp(action, "calls")) {
 			while (count--)
 				getppid();
+		} else if (!strcmp(action, "cpu")) {
+			move_to_cpu(count);
+		} else if (!strcmp(action, "hold")) {
+			if (!count)
+				release_counters();
+			else if (!hold_counters(count))
+				err(1, "cannot hold counters");
 		} else if (!strcmp(action, "name")) {
 			prctl(PR_SET_NAME, text);
 		} else if (!strcmp(action, "tell")) {

@@ -2,7 +2,7 @@
 #
 # Tests of libperfmon. library-tests runs them in a guest.
 
-tests := events registers inline plan
+tests := events registers inline plan pmu
 examples := count sample registers cycles
 
 programs := $(tests:%=library-test-%) $(examples:%=example-%)

@@ -150,6 +150,7 @@ TEST(bad_names_are_explained)
 		{ "cycles:pppp", ":ppp is the most precise" },
 		{ "cycles:u=0:k=0", "at no level" },
 		{ "cy\033cles", "the byte 0x1b" },
+		{ "cpu_other/cycles/", "no kind of core called cpu_other" },
 		{ "mem", "should look like" },
 		{ "mem:-8", "should look like" },
 		{ "mem:10000000000000000", "should look like" },
@@ -488,12 +489,19 @@ TEST(the_same_events_work_on_each_cpu)
 TEST(limits_and_rights_are_named)
 {
 	struct rlimit limit = { 256 * 1024, 256 * 1024 };
+	struct perfmon_status status = {};
 	struct perfmon *pm;
 
 	ASSERT_EQ(0, setrlimit(RLIMIT_MEMLOCK, &limit));
 	ASSERT_EQ(0, setgid(900) || setuid(1000));
 	EXPECT_EQ(NULL, perfmon_open("faults", WITH(.period = 1, .buffer_size = 512 * 1024)));
 	EXPECT_SAYS("RLIMIT_MEMLOCK (ulimit -l), 262144 bytes");
+	pm = perfmon_open("faults", WITH(.flags = PERFMON_OPEN_ANY_BUFFER, .period = 1,
+					 .buffer_size = 512 * 1024));
+	ASSERT_OPEN(pm);
+	ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_STATUS, &status, 1));
+	EXPECT_EQ(getpagesize(), status.buffer_size);
+	perfmon_close(pm);
 	for (int i = 0; i < 3; i++) {
 		pm = perfmon_open("faults", WITH(.period = 1));
 		ASSERT_OPEN(pm);
