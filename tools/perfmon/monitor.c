@@ -68,6 +68,7 @@ static uint64_t choose_buffer_size(void)
 	if (geteuid() && !getrlimit(RLIMIT_MEMLOCK, &limit))
 		budget = MIN(budget, limit.rlim_cur);
 	size = budget / (target.cpus.count ? 2 * target.cpus.count : 16 * (session.nr_open + 1));
+	session.short_of_memlock |= budget < MAX_BUFFER_BUDGET && size < MAX_BUFFER_SIZE;
 	return MAX(MIN(size, MAX_BUFFER_SIZE) / page * page, page);
 }
 

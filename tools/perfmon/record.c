@@ -233,6 +233,9 @@ static void print_report(FILE *out)
 	if (lost > skipped)
 		fprintf(out, "%s found the buffer full: try %sa larger --buffer or a longer period.\n",
 			grouped(lost - skipped), target.cpus.count ? "" : "--lossless, ");
+	if (lost > skipped && session.short_of_memlock)
+		fprintf(out, "RLIMIT_MEMLOCK kept the buffers to %s bytes or less: raise ulimit -l.\n",
+			grouped(session.status.buffer_size));
 	if (skipped)
 		fprintf(out, "%s fell due before the interrupt for an earlier one%s: %s.\n",
 			grouped(skipped), throttles ? ", or while those were throttled" : "",

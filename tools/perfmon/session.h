@@ -51,6 +51,7 @@ struct session {
 	unsigned int nr_open;
 	unsigned int nr_opened;
 	unsigned int nr_missed;		/* threads that could not be monitored */
+	bool short_of_memlock;		/* RLIMIT_MEMLOCK has made a buffer smaller */
 	uint64_t started, finished;
 	uint64_t next_tick;
 	int epoll;
