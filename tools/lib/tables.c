@@ -215,12 +215,20 @@ static int list_pmu(const pfm_pmu_info_t *pmu, perfmon_name_fn callback, void *d
 	return ret;
 }
 
+/* The libpfm4 that runs may know more PMUs than the PFM_PMU_MAX of its header here. */
+static bool is_pmu_id(pfm_pmu_t id)
+{
+	pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
+
+	return id < PFM_PMU_MAX || pfm_get_pmu_info(id, &pmu) != PFM_ERR_INVAL;
+}
+
 static int list_pmus(pfm_pmu_type_t type, perfmon_name_fn callback, void *data)
 {
 	pfm_pmu_info_t pmu;
 	int ret = 0;
 
-	for (pfm_pmu_t id = 0; id < PFM_PMU_MAX && !ret; id++)
+	for (pfm_pmu_t id = 0; is_pmu_id(id) && !ret; id++)
 		if (describe_pmu(id, &pmu) && pmu.type == type)
 			ret = list_pmu(&pmu, callback, data);
 	return ret;

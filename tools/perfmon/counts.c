@@ -64,6 +64,14 @@ void counts_add_monitor(struct perfmon_count *sums, const struct monitor *monito
 	counts_add(sums, counts);
 }
 
+/* The module notices a stall a moment after it begins, which leaves a sliver of active time. */
+bool count_had_counter(const struct perfmon_count *count)
+{
+	uint64_t sliver = count->flags & PERFMON_COUNT_PARTIAL ? count->total_ns / 100 : 0;
+
+	return count->value || count->active_ns > sliver;
+}
+
 static bool is_event(const struct perfmon_event *event, uint64_t config, const char *const *names)
 {
 	if (event_type(event) == PERFMON_GENERIC_HARDWARE)
@@ -126,7 +134,7 @@ static struct line describe(const struct perfmon_count *counts, unsigned int ind
 		.levels = levels_name(clock || event->flags & PERFMON_EVENT_ANY_LEVEL ?
 				      PERFMON_LEVEL_USER | PERFMON_LEVEL_KERNEL : event->levels),
 		.unit = clock || event->flags & PERFMON_EVENT_TIME ? "ns" : "",
-		.counted = count->active_ns || count->value || !count->total_ns,
+		.counted = count_had_counter(count) || !count->total_ns,
 		.value = count->value,
 		.scaled = count->scaled,
 		.active_ns = count->active_ns,

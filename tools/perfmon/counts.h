@@ -26,6 +26,7 @@ struct perfmon_count *counts_alloc(void);
 void counts_add_monitor(struct perfmon_count *sums, const struct monitor *monitor);
 void counts_add(struct perfmon_count *sums, const struct perfmon_count *counts);
 void counts_rescale(struct perfmon_count *sums);
+bool count_had_counter(const struct perfmon_count *count);
 void counts_print(struct counts_output *output, uint64_t elapsed_ns,
 		  const struct counts_owner *owner, const struct perfmon_count *counts);
 

@@ -165,9 +165,9 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 		fputs("the only ones were taken in perfmon itself.\n", out);
 	else if (!count->total_ns)
 		fputs("nothing ran while it was watched.\n", out);
-	else if (count->flags & PERFMON_COUNT_PARTIAL && !count->value)
+	else if (count->flags & PERFMON_COUNT_PARTIAL && !count_had_counter(count))
 		fputs("the event had no counter: others held them all, or this kind of core lacks it.\n", out);
-	else if (!count->active_ns && !count->value)
+	else if (!count_had_counter(count))
 		fputs("the events take turns, and its turn never came.\n", out);
 	else if (!count->value)
 		fprintf(out, "the event never happened at %s level.\n", levels_name(event->levels));
@@ -196,7 +196,7 @@ static void print_event(FILE *out, unsigned int index)
 		target.options.flags & PERFMON_OPEN_RANDOM ? " on average" : "",
 		count->flags & (PERFMON_COUNT_PARTIAL | PERFMON_COUNT_SHARED) ? "at least " : "",
 		grouped(count->value), unit);
-	if (count->active_ns && count->active_ns < count->total_ns)
+	if (count_had_counter(count) && count->active_ns < count->total_ns)
 		fprintf(out, "It had a counter for %.1f%% of the time; scaled, the count is %s%s.\n",
 			100.0 * count->active_ns / count->total_ns, grouped(count->scaled), unit);
 	if (clock)
