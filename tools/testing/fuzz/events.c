@@ -125,6 +125,9 @@ static __u32 generic_event(struct perfmon_pmc *pmcs)
 		control |= PERFMON_GENERIC_SOFTWARE;
 		config = one_in(2) ? PERF_COUNT_SW_CONTEXT_SWITCHES : below(PERF_COUNT_SW_DUMMY + 1);
 	}
+	/* The type of cpu_core is PERF_TYPE_RAW, and that of cpu_atom among the next few. */
+	if (one_in(12))
+		control |= PERFMON_GENERIC_PMU(one_in(2) ? PERF_TYPE_RAW : below(16));
 	pmcs[0] = (struct perfmon_pmc){ .num = PERFMON_GENERIC_CONFIG(n), .value = config };
 	pmcs[1] = (struct perfmon_pmc){ .num = PERFMON_GENERIC_CONTROL(n), .value = control };
 	return 2;
