@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 
-scripts := ktap.sh
+scripts := ktap.sh selection-test
 
 include ../../rules.mk
