@@ -14,9 +14,11 @@ modules: kernel-headers ## build perfmon.ko for the running kernel, or KDIR= (th
 	$(KBUILD) modules
 
 kernel-headers:
+	$(call check-variable,KDIR)$(call check-path,KDIR,$(realpath $(KDIR)))
 	@test -e $(KDIR)/Makefile || { \
 		echo "No kernel headers in $(KDIR): install linux-headers-$$(uname -r)," \
 		     "or name a kernel's build tree with KDIR=" >&2; exit 1; }
+	@sh kernel/perfmon/kcompat/check-kernel.sh $(KDIR)
 
 tools: ## build the command, the library and the shim into build/ARCH/
 	$(MAKE) -C tools shipped

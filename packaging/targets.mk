@@ -6,24 +6,28 @@ systemdir ?= $(PREFIX)/lib
 udevdir ?= $(systemdir)/udev
 INSTALL_DATA := install -D -m 644
 
-module-sources = Kbuild include/uapi/linux/perfmon.h $(sort $(shell \
-	find kernel -type f \( -name '*.[chS]' -o -name '*.sh' -o -name Kbuild \) ! -name '*.mod.c'))
+# The tools are installed from their own directories.
+override DESTDIR := $(abspath $(DESTDIR))
+install-tools = $(MAKE) DESTDIR=$(DESTDIR) install -C
+
+module-sources = Kbuild $(sort $(shell find include kernel \
+	-type f \( -name '*.[chS]' -o -name '*.sh' -o -name Kbuild \) ! -name '*.mod.c'))
 # Whether this very machine is being set up, rather than a package or a home directory
 live = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 
 .PHONY: install install-compat32 modules_install install-dkms install-system deb
 
 install: install-dkms install-system ## install the tools, and the module's source for DKMS
-	$(MAKE) -C tools install
+	+$(install-tools) tools
 	$(INSTALL_DATA) include/uapi/linux/perfmon.h "$(DESTDIR)$(includedir)/linux/perfmon.h"
 	$(if $(live),ldconfig)
 
 install-compat32: ## on x86_64, install the shim for 32-bit programs too
 	$(CACHE) host_compiler i386
-	$(MAKE) -C tools/compat install ARCH=i386 libdir=$(PREFIX)/lib32
+	+$(install-tools) tools/compat ARCH=i386 libdir=$(PREFIX)/lib32
 
 modules_install: modules install-system ## install perfmon.ko for one kernel, without DKMS
-	$(KBUILD) INSTALL_MOD_PATH="$(if $(DESTDIR),$$(realpath -m "$(DESTDIR)"))" modules_install
+	$(KBUILD) INSTALL_MOD_PATH=$(DESTDIR) modules_install
 
 install-dkms:
 	@set -e; for file in $(module-sources); do \

@@ -19,3 +19,5 @@ datadir ?= $(PREFIX)/share
 mandir ?= $(datadir)/man
 
 CACHE := $(TOP)/tools/testing/vm/cache
+
+include $(dir $(lastword $(MAKEFILE_LIST)))paths.mk

@@ -31,8 +31,10 @@ if [ ! -r "$config" ] || [ ! -r "$version" ]; then
 fi
 
 code=$(awk '$2 == "LINUX_VERSION_CODE" { print $3 }' "$version")
-[ "$code" -ge $((5 << 16 | 10 << 8)) ] ||
-	refuse "Linux $((code >> 16)).$((code >> 8 & 255)) is too old: the module needs 5.10 or later"
+release=$((code >> 16)).$((code >> 8 & 255)).$((code & 255))
+# The first with exec_update_lock
+[ "$code" -ge $((5 << 16 | 10 << 8 | 6)) ] ||
+	refuse "Linux $release is too old: the module needs 5.10.6 or later"
 
 needs MODULES "to be loaded"
 needs 64BIT "to update a counter in one store"
