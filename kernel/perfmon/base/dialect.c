@@ -47,11 +47,13 @@ static const struct perfmon_dialect_rules dialects[] = {
 	[PERFMON_DIALECT_NATIVE] = {
 		.name				= "native",
 		.message_size			= sizeof(struct perfmon_msg),
+		.messages_kept			= 7,
 		.encode_message			= encode_native,
 	},
 	[PERFMON_DIALECT_V20] = {
 		.name				= "v2.0",
 		.message_size			= sizeof(struct perfmon_v20_msg),
+		.messages_kept			= 31,
 		.encode_message			= encode_v20,
 		.ignores_reserved_bits		= true,
 		.allows_no_level		= true,
@@ -59,12 +61,14 @@ static const struct perfmon_dialect_rules dialects[] = {
 		.drops_leftovers		= true,
 		.self_starts_from_user		= true,
 		.refuses_start_while_masked	= true,
+		.signal_ends_blocking		= true,
 		.reports_notifying_pmds_only	= true,
 		.read_fails_on_signal		= true,
 	},
 	[PERFMON_DIALECT_V28] = {
 		.name				= "v2.8",
 		.message_size			= sizeof(struct perfmon_v28_msg),
+		.messages_kept			= 31,
 		.encode_message			= encode_v28,
 		.ignores_reserved_bits		= true,
 		.allows_no_level		= true,
@@ -74,6 +78,8 @@ static const struct perfmon_dialect_rules dialects[] = {
 		.masks_without_notify		= true,
 		.restart_needs_notification	= true,
 		.write_keeps_long_reset		= true,
+		.signal_ends_blocking		= true,
+		.allows_block_on_self		= true,
 		.no_end_for_self		= true,
 	},
 };

@@ -31,6 +31,8 @@ union perfmon_wire_message {
  * struct perfmon_dialect_rules - how a dialect departs from the native interface
  * @name: for fdinfo
  * @message_size: what read() returns
+ * @messages_kept: how many may wait unread before the oldest is dropped; fewer than
+ *	PERFMON_MESSAGE_SLOTS
  * @encode_message: fill in a zeroed @wire. @merged earlier messages were overwritten.
  * @ignores_reserved_bits: PMC bits that are not writable are dropped, not refused
  * @allows_no_level: a PMC may name an event and no privilege level, which is how
@@ -48,6 +50,9 @@ union perfmon_wire_message {
  *	refused and leaves the buffer alone. pfmon restarts at each exec and
  *	dlopen, and then skips the entries that it has already seen.
  * @write_keeps_long_reset: a PMD written while masked is still reloaded at RESTART
+ * @signal_ends_blocking: any signal lets a blocked thread run on, still masked. Old
+ *	monitors stop the thread and wait for that, without restarting it first.
+ * @allows_block_on_self: a thread may block itself; SIGIO wakes it to restart
  * @reports_notifying_pmds_only: a message leaves out the other PMDs that overflowed
  * @no_end_for_self: a thread that monitors itself exits with no END message
  * @read_fails_on_signal: read() gives EINTR even under SA_RESTART
@@ -57,6 +62,7 @@ union perfmon_wire_message {
 struct perfmon_dialect_rules {
 	const char *name;
 	size_t message_size;
+	unsigned int messages_kept;
 	void (*encode_message)(union perfmon_wire_message *wire,
 			       const struct perfmon_message *message, u32 cookie, u64 merged);
 
@@ -72,6 +78,8 @@ struct perfmon_dialect_rules {
 	bool masks_without_notify;
 	bool restart_needs_notification;
 	bool write_keeps_long_reset;
+	bool signal_ends_blocking;
+	bool allows_block_on_self;
 
 	bool reports_notifying_pmds_only;
 	bool no_end_for_self;

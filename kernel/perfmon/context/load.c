@@ -67,7 +67,7 @@ static int claim_thread(struct perfmon_context *ctx, pid_t tid, struct perfmon_e
 	int ret;
 
 	if (!tid || tid == PERFMON_TARGET_SELF || tid == task_pid_vnr(current)) {
-		if (ctx->flags & PERFMON_CTX_BLOCK)
+		if ((ctx->flags & PERFMON_CTX_BLOCK) && !ctx->rules->allows_block_on_self)
 			return perfmon_fail(err, PERFMON_E_BLOCK_SELF);
 		return perfmon_scope_claim_thread(&ctx->scope, current, err);
 	}

@@ -10,8 +10,6 @@
 #include "switch.h"
 #include "throttle.h"
 
-#define BLOCKED_STATE	(TASK_KILLABLE | TASK_FREEZABLE | TASK_NOLOAD)
-
 void perfmon_defer(struct perfmon_instance *inst, enum perfmon_deferred what)
 {
 	perfmon_assert_gate(inst);
@@ -78,10 +76,14 @@ static bool blocks_current(struct perfmon_instance *inst)
 	return READ_ONCE(inst->blocking) && READ_ONCE(inst->task) == current;
 }
 
-/*
- * Only a fatal signal ends these sleeps. Any other would let the thread run
- * its handler unmeasured, so it waits too.
- */
+/* A signal that woke the thread would let it run unmeasured, so natively only a fatal one does. */
+static unsigned int blocked_state(const struct perfmon_instance *inst)
+{
+	if (inst->rules->signal_ends_blocking)
+		return TASK_INTERRUPTIBLE | TASK_FREEZABLE;
+	return TASK_KILLABLE | TASK_FREEZABLE | TASK_NOLOAD;
+}
+
 void perfmon_before_user_level(struct perfmon_instance *inst)
 {
 	if (READ_ONCE(inst->signal_due)) {
@@ -98,7 +100,7 @@ void perfmon_before_user_level(struct perfmon_instance *inst)
 	}
 
 	wait_event_state(inst->blocked, !blocks_current(inst) || !READ_ONCE(inst->must_block),
-			 BLOCKED_STATE);
+			 blocked_state(inst));
 }
 
 /* After the gate, for whoever may have cleared must_block or blocking */

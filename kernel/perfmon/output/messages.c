@@ -10,17 +10,16 @@
 #include "kcompat/fasync.h"
 #include "messages.h"
 
-#define KEPT	(PERFMON_MESSAGE_SLOTS - 1)
-
 void perfmon_messages_init(struct perfmon_messages *messages)
 {
 	spin_lock_init(&messages->lock);
 	init_waitqueue_head(&messages->readers);
 }
 
-static unsigned long overwritten(unsigned long unread)
+static unsigned long overwritten(const struct perfmon_messages *messages, unsigned long unread)
 {
-	return max_t(unsigned long, unread, KEPT) - KEPT;
+	/* Before CREATE there are no rules, and no messages either. */
+	return unread ? unread - min_t(unsigned long, unread, messages->rules->messages_kept) : 0;
 }
 
 /* Drop the unread messages that were posted before the head reached @end. */
@@ -28,7 +27,7 @@ void perfmon_messages_discard(struct perfmon_messages *messages, unsigned long e
 {
 	spin_lock(&messages->lock);
 	if ((long)(end - messages->tail) > 0) {
-		messages->merged += overwritten(end - messages->tail);
+		messages->merged += overwritten(messages, end - messages->tail);
 		messages->tail = end;
 	}
 	spin_unlock(&messages->lock);
@@ -83,7 +82,7 @@ u64 perfmon_messages_merged(struct perfmon_messages *messages)
 	u64 merged;
 
 	spin_lock(&messages->lock);
-	merged = messages->merged + overwritten(unread(messages));
+	merged = messages->merged + overwritten(messages, unread(messages));
 	spin_unlock(&messages->lock);
 	return merged;
 }
@@ -97,11 +96,12 @@ static unsigned long peek(struct perfmon_messages *messages, struct perfmon_mess
 		count = unread(messages);
 		if (!count)
 			return 0;
-		missed = overwritten(count);
+		missed = overwritten(messages, count);
 		*message = messages->slots[(messages->tail + missed) % PERFMON_MESSAGE_SLOTS];
 		/* Pairs with the first barrier in perfmon_messages_post(). */
 		smp_rmb();
-	} while (READ_ONCE(messages->head) - messages->tail - missed > KEPT);
+	} while (READ_ONCE(messages->head) - messages->tail - missed >
+		 messages->rules->messages_kept);
 	return missed + 1;
 }
 

@@ -8,7 +8,7 @@
 
 #include "base/dialect.h"
 
-#define PERFMON_MESSAGE_SLOTS	8	/* one is always free for the writer */
+#define PERFMON_MESSAGE_SLOTS	32	/* one is always free for the writer */
 
 /*
  * The writer holds a gate and may be an NMI, so it never waits: it overwrites

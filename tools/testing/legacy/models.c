@@ -66,6 +66,11 @@ static bool host_is_intel(void)
 	return x86_cpu_detect().vendor == X86_INTEL;
 }
 
+static bool has_l3_cache(void)
+{
+	return !access("/sys/devices/system/cpu/cpu0/cache/index3", F_OK);
+}
+
 static int create(const char *model, __u32 flags)
 {
 	struct perfmon_create create = { .dialect = PERFMON_DIALECT_V28, .flags = flags };
@@ -198,6 +203,27 @@ TEST_F(x86, portable_events_are_translated)
 		/* On both vendors the next code is that of mispredicted branches. */
 		EXPECT_IS(selected(model->name, model->branches + 1), branches + 1);
 	}
+}
+
+/* Core 2 and Atom call these L2_RQSTS, and on AMD perf has no last-level event for them. */
+TEST_F(x86, cache_events_keep_their_level)
+{
+	static const __u64 codes[] = { 0x4f2e, 0x412e, MODIFIERS | 0x412e };
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(codes); i++) {
+		__u64 last_level = host_is_intel() ? codes[i] : FOREIGN;
+
+		EXPECT_IS(selected("intel-arch", codes[i]), last_level);
+		EXPECT_IS(selected("nehalem", codes[i]), has_l3_cache() ? last_level : FOREIGN);
+		EXPECT_IS(selected("core2", codes[i]), FOREIGN);
+		EXPECT_IS(selected("atom", codes[i]), FOREIGN);
+	}
+}
+
+TEST_F(x86, reference_cycles_are_not_bus_cycles)
+{
+	EXPECT_IS(selected("intel-arch", 0x013c), host_is_intel() ? 0x013c : -ENOENT);
+	EXPECT_IS(selected("core2", 0x013c), FOREIGN);
 }
 
 TEST_F(x86, fixed_counters)

@@ -309,6 +309,13 @@ TEST(a_thread_id_as_owner_gets_its_own_signals)
 	EXPECT_EQ(0, stray_signals);
 }
 
+TEST(blocking_on_oneself)
+{
+	handle(SIGIO, on_overflow, SA_RESTART);
+	EXPECT_LE(50, (long)sample_self((void *)OLD_CTX_BLOCK));
+	EXPECT_EQ(0, stray_signals);
+}
+
 TEST(a_process_id_as_owner_stays_one)
 {
 	struct f_owner_ex owner;

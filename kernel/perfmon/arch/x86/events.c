@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the values of x86 control registers to perf events */
+#include <linux/bitfield.h>
 #include <linux/perf_event.h>
 #include <asm/processor.h>
 
 #include "engine/perf.h"
+#include "kcompat/cpuid.h"
 #include "x86.h"
 
 #define OFFCORE0_CODE	0x01b7
 #define OFFCORE1_CODE	0x01bb
+
+#define MAX_CACHES	8
+#define CACHE_TYPE	GENMASK(4, 0)
+#define CACHE_LEVEL	GENMASK(7, 5)
 
 /* The events that mean the same on every CPU of a vendor; 0 where it has none */
 static const struct portable_event {
@@ -87,6 +93,39 @@ static u64 code_on_this_cpu(const struct portable_event *portable)
 	}
 }
 
+/* Intel only. Each subleaf of CPUID leaf 4 describes a cache, until one has no type. */
+static bool has_l3_cache(void)
+{
+	unsigned int index, eax, ebx, ecx, edx;
+
+	for (index = 0; boot_cpu_data.cpuid_level >= 4 && index < MAX_CACHES; index++) {
+		cpuid_count(4, index, &eax, &ebx, &ecx, &edx);
+		if (!(eax & CACHE_TYPE))
+			break;
+		if (FIELD_GET(CACHE_LEVEL, eax) == 3)
+			return true;
+	}
+	return false;
+}
+
+/* Whether perf's event, on this CPU, is what libpfm calls the code on a model of another */
+static bool keeps_its_name(const struct x86_model *x86, const struct portable_event *portable)
+{
+	switch (portable->id) {
+	case PERF_COUNT_HW_CACHE_REFERENCES:
+	case PERF_COUNT_HW_CACHE_MISSES:
+		/* On AMD, perf counts these at the L1 or the L2, not at the last level. */
+		if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL)
+			return false;
+		return x86->names == X86_NAMES_ARCHITECTURAL ||
+		       (x86->names == X86_NAMES_L3 && has_l3_cache());
+	case PERF_COUNT_HW_BUS_CYCLES:
+		return x86->names != X86_NAMES_L2_AND_BUS;
+	default:
+		return true;
+	}
+}
+
 static u64 offcore_response(const struct perfmon_model *model, const struct perfmon_config *config,
 			    u64 code)
 {
@@ -114,6 +153,9 @@ static int describe_selected(const struct x86_model *x86, const struct perfmon_c
 	const struct portable_event *portable = find_portable(x86->vendor, code);
 	u64 only = select & (X86_SELECT_GUEST_ONLY | X86_SELECT_HOST_ONLY);
 	u64 modifiers = select & X86_SELECT_MODIFIERS;
+
+	if (portable && !x86->native && !keeps_its_name(x86, portable))
+		portable = NULL;
 
 	event->user = select & X86_SELECT_USER;
 	event->kernel = select & X86_SELECT_KERNEL;

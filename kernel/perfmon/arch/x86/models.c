@@ -5,6 +5,7 @@
  * PEBS, LBR, IBS and uncore registers are left out, and so show as unavailable.
  */
 #include <linux/init.h>
+#include <asm/cpufeature.h>
 #include <asm/processor.h>
 
 #include "engine/perf.h"
@@ -108,8 +109,9 @@ static const struct perfmon_pmd_desc amd_15h_pmds[] = {
 	AMD_15H_COUNTER(3), AMD_15H_COUNTER(4), AMD_15H_COUNTER(5),
 };
 
-#define MODEL(maker, short_name, old_name, width, pmc_table, pmc_count, pmd_table) {	\
+#define MODEL(maker, naming, short_name, old_name, width, pmc_table, pmc_count, pmd_table) { \
 	.vendor = (maker),								\
+	.names = (naming),								\
 	.model = {									\
 		.name = (short_name),							\
 		.title = (old_name),							\
@@ -125,18 +127,21 @@ static const struct perfmon_pmd_desc amd_15h_pmds[] = {
 	},										\
 }
 
-#define INTEL(name, title, pmcs, last_pmc, pmds) \
-	MODEL(X86_INTEL, name, title, 31, pmcs, (last_pmc) + 1, pmds)
-#define AMD(name, pmcs, pmds)	MODEL(X86_AMD, name, "AMD64", 47, pmcs, ARRAY_SIZE(pmcs), pmds)
+#define INTEL(name, title, names, pmcs, last_pmc, pmds) \
+	MODEL(X86_INTEL, X86_NAMES_##names, name, title, 31, pmcs, (last_pmc) + 1, pmds)
+#define AMD(name, pmcs, pmds) \
+	MODEL(X86_AMD, X86_NAMES_ARCHITECTURAL, name, "AMD64", 47, pmcs, ARRAY_SIZE(pmcs), pmds)
 
 enum model_id { ARCHITECTURAL, CORE2, ATOM, NEHALEM, WESTMERE, K8, AMD_10H, AMD_15H, NR_MODELS };
 
 static struct x86_model models[NR_MODELS] = {
-	[ARCHITECTURAL] = INTEL("intel-arch", "Intel architectural", arch_pmcs, X86_FIXED, arch_pmds),
-	[CORE2] = INTEL("core2", "Intel Core", core2_pmcs, X86_FIXED, core2_pmds),
-	[ATOM] = INTEL("atom", "Intel Atom", core2_pmcs, X86_FIXED, core2_pmds),
-	[NEHALEM] = INTEL("nehalem", "Intel Nehalem", westmere_pmcs, X86_OFFCORE0, nehalem_pmds),
-	[WESTMERE] = INTEL("westmere", "Intel Westmere", westmere_pmcs, X86_OFFCORE1, nehalem_pmds),
+	[ARCHITECTURAL] = INTEL("intel-arch", "Intel architectural", ARCHITECTURAL,
+				arch_pmcs, X86_FIXED, arch_pmds),
+	[CORE2] = INTEL("core2", "Intel Core", L2_AND_BUS, core2_pmcs, X86_FIXED, core2_pmds),
+	[ATOM] = INTEL("atom", "Intel Atom", L2_AND_BUS, core2_pmcs, X86_FIXED, core2_pmds),
+	[NEHALEM] = INTEL("nehalem", "Intel Nehalem", L3, westmere_pmcs, X86_OFFCORE0, nehalem_pmds),
+	[WESTMERE] = INTEL("westmere", "Intel Westmere", L3,
+			   westmere_pmcs, X86_OFFCORE1, nehalem_pmds),
 	[K8] = AMD("amd-k8", k8_pmcs, k8_pmds),
 	[AMD_10H] = AMD("amd-10h", amd_10h_pmcs, k8_pmds),
 	[AMD_15H] = AMD("amd-15h", amd_15h_pmcs, amd_15h_pmds),
@@ -147,7 +152,7 @@ static bool __init is_intel_family_6(void)
 	return boot_cpu_data.x86_vendor == X86_VENDOR_INTEL && boot_cpu_data.x86 == 6;
 }
 
-/* As libpfm 3 decides it. For the rest, tools/compat has it assume the architectural PMU. */
+/* As libpfm 3 decides it. On other CPUs, tools/compat names a model itself. */
 static enum model_id __init detect_model(void)
 {
 	if (boot_cpu_data.x86_vendor == X86_VENDOR_AMD) {

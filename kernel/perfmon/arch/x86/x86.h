@@ -38,15 +38,23 @@
 
 enum x86_vendor { X86_INTEL, X86_AMD, X86_NR_VENDORS };
 
+enum x86_names {
+	X86_NAMES_ARCHITECTURAL,	/* the last-level cache, and reference cycles */
+	X86_NAMES_L2_AND_BUS,		/* the L2, and bus cycles */
+	X86_NAMES_L3,			/* the L3, and reference cycles */
+};
+
 /**
  * struct x86_model - a model, and how far its event codes can be trusted
  * @model: what the core sees
  * @vendor: whose codes its PMCs hold
+ * @names: what libpfm calls the events whose names differ between Intel's models
  * @native: this CPU is the one that it describes
  */
 struct x86_model {
 	struct perfmon_model model;
 	enum x86_vendor vendor;
+	enum x86_names names;
 	bool native;
 };
 

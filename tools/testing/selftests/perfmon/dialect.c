@@ -2,12 +2,16 @@
 /* The old interfaces' messages, and the rules on which they differ */
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <sys/wait.h>
 
 #include "test.h"
 
 #define COOKIE	0x1234abcd
 
 PMU_FIXTURE(dialect, true);
+
+#define for_each_old_dialect(dialect) \
+	for (int dialect = PERFMON_DIALECT_V20; dialect <= PERFMON_DIALECT_V28; dialect++)
 
 /* Old programs have these offsets compiled in. */
 _Static_assert(sizeof(struct perfmon_v20_msg) == 56, "");
@@ -197,11 +201,78 @@ TEST_F(dialect, v28_restarts_once_for_each_notification)
 	EXPECT_IS(pm_status(fd).state, PERFMON_STATE_MASKED);
 }
 
+/* A monitor with one thread stops its target in order to detach, and waits for that. */
+TEST_F(dialect, old_ones_let_a_blocked_thread_be_stopped)
+{
+	for_each_old_dialect(dialect) {
+		int fd = counting(.dialect = dialect, .flags = PERFMON_CTX_BLOCK);
+		struct worker other = worker_spawn();
+
+		sample_every(fd, 4, .flags = PERFMON_PMD_NOTIFY);
+		load_and_start(fd, other.pid);
+		worker_begin(other, work, 6);
+		require(pm_poll(fd, PATIENCE_MS));
+		require(eventually(process_state(other.pid) != 'R'));
+		EXPECT_FALSE(worker_is_done(other));
+
+		must(kill(other.pid, SIGSTOP));
+		ASSERT_TRUE(eventually(waitpid(other.pid, NULL, WUNTRACED | WNOHANG) == other.pid));
+
+		/* Unlike the original's, the context still works afterwards. */
+		must(pm_restart(fd));
+		must(kill(other.pid, SIGCONT));
+		worker_result(other);
+		EXPECT_WORK(pm_value(fd, SECOND), 6);
+		close(fd);
+		worker_exit(other);
+	}
+}
+
+static int handler_fd;
+static volatile int restarts;
+
+static void restart_in_handler(int signal, siginfo_t *info, void *state)
+{
+	restarts += !pm_restart(handler_fd);
+}
+
+TEST_F(dialect, only_v28_lets_a_thread_block_itself)
+{
+	int fd = counting(.dialect = PERFMON_DIALECT_V20, .flags = PERFMON_CTX_BLOCK);
+
+	EXPECT_REFUSED(pm_load(fd, SELF, 0), BLOCK_SELF);
+
+	handler_fd = fd = counting(.dialect = PERFMON_DIALECT_V28, .flags = PERFMON_CTX_BLOCK);
+	on_signal(SIGIO, restart_in_handler);
+	must(fcntl(fd, F_SETOWN, getpid()) ?: fcntl(fd, F_SETFL, O_ASYNC));
+	sample_every(fd, 10, .flags = PERFMON_PMD_NOTIFY);
+	ASSERT_EQ(0, pm_load(fd, SELF, 0));
+	measure(fd, 35);
+	EXPECT_IS(restarts, 3);
+}
+
+/* v2.0 queued 31 and v2.8 queued 8. A program may read as many as it had signals. */
+TEST_F(dialect, old_ones_keep_31_unread_messages)
+{
+	for_each_old_dialect(dialect) {
+		int fd = counting(.dialect = dialect), messages = 0;
+		struct perfmon_v28_msg msg;
+
+		sample_every(fd, 1, .flags = PERFMON_PMD_NOTIFY);
+		must(pm_load(fd, SELF, 0));
+		for (int i = 0; i < 33; i++) {
+			measure(fd, 2);
+			must(pm_restart(fd));
+		}
+		while (pm_poll(fd, 0) && read(fd, &msg, sizeof(msg)) > 0)
+			messages++;
+		EXPECT_IS(messages, 31);
+		close(fd);
+	}
+}
+
 /* What an earlier load leaves in a context. The counters are the generic model's. */
 PMU_FIXTURE(leftover, is_model("generic"));
-
-#define for_each_old_dialect(dialect) \
-	for (int dialect = PERFMON_DIALECT_V20; dialect <= PERFMON_DIALECT_V28; dialect++)
 
 static void write_counter(int fd, __u16 set, int counter, __u64 control, __u64 config)
 {
