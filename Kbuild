@@ -20,7 +20,7 @@ perfmon-files += $(addprefix engine/,direct \
 perfmon-files += $(addprefix instance/,call defer hold instance live notify overflow starvation \
 	switch throttle timer)
 perfmon-files += $(addprefix output/,buffer linear messages output ring)
-perfmon-files += $(addprefix base/,dialect error)
+perfmon-files += $(addprefix base/,dialect error linger)
 perfmon-files += $(addprefix kcompat/,ptrace_access $(if $(CONFIG_PERF_EVENTS),perf_event))
 perfmon-y := $(perfmon-files:%=kernel/perfmon/%.o)
 

@@ -73,13 +73,13 @@ static const struct command commands[] = {
  */
 static __always_inline bool copy_in(struct chunk *to, const struct chunk __user *from, size_t nr)
 {
-	struct chunk *end = to + nr;
+	size_t i;
 
 	if (!user_read_access_begin(from, nr * sizeof(*from)))
 		return false;
-	for (; to < end; to++, from++) {
-		unsafe_get_user(to->low, &from->low, fault);
-		unsafe_get_user(to->high, &from->high, fault);
+	for (i = 0; i < nr; i++) {
+		unsafe_get_user(to[i].low, &from[i].low, fault);
+		unsafe_get_user(to[i].high, &from[i].high, fault);
 	}
 	user_read_access_end();
 	return true;
@@ -91,13 +91,13 @@ fault:
 
 static __always_inline bool copy_out(struct chunk __user *to, const struct chunk *from, size_t nr)
 {
-	const struct chunk *end = from + nr;
+	size_t i;
 
 	if (!user_write_access_begin(to, nr * sizeof(*to)))
 		return false;
-	for (; from < end; to++, from++) {
-		unsafe_put_user(from->low, &to->low, fault);
-		unsafe_put_user(from->high, &to->high, fault);
+	for (i = 0; i < nr; i++) {
+		unsafe_put_user(from[i].low, &to[i].low, fault);
+		unsafe_put_user(from[i].high, &to[i].high, fault);
 	}
 	user_write_access_end();
 	return true;
@@ -175,8 +175,8 @@ fault:
 	return perfmon_refuse(&req->err, PERFMON_E_FAULT, PERFMON_F_ARGS, (unsigned long)args);
 }
 
-static int run_command(struct perfmon_context *ctx, unsigned int nr, struct perfmon_request *req,
-		       struct chunk __user *args)
+static __always_inline int run_command(struct perfmon_context *ctx, unsigned int nr,
+				       struct perfmon_request *req, struct chunk __user *args)
 {
 	const struct command *command = &commands[array_index_nospec(nr, ARRAY_SIZE(commands))];
 	struct chunk small[ON_STACK] __uninitialized;	/* filled whole before use */

@@ -120,7 +120,7 @@ static int consume(struct perfmon_instance *inst, void *arg)
 
 	state = buffer->format->state(buffer);
 	if (state & PERFMON_BUFFER_NEEDS_READER)
-		perfmon_notify(inst, PERFMON_MSG_WATERMARK, 0, NULL);
+		perfmon_notify(inst, PERFMON_MSG_WATERMARK, 0);
 	if ((inst->holds & PERFMON_HOLD_MASKED) && !(state & PERFMON_BUFFER_NEARLY_FULL))
 		perfmon_unmask(inst);
 	return 0;

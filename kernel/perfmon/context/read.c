@@ -7,11 +7,6 @@
 #include "commands.h"
 #include "instance/hold.h"
 
-static __always_inline u64 readable_pmds(const struct perfmon_live_set *live)
-{
-	return live->set->used & ~live->set->config->dropped;
-}
-
 /* The PMDs that are plain counts, with nothing to be said about them */
 static __always_inline u64 plain_pmds(const struct perfmon_live_set *live)
 {
@@ -22,7 +17,8 @@ static __always_inline u64 plain_pmds(const struct perfmon_live_set *live)
 	return set->used & set->config->counters & ~(live->binding.stand_ins | live->stalled);
 }
 
-static noinline void annotate(const struct perfmon_instance *inst,
+/* Returns false if the PMD may not be read at all. */
+static noinline bool annotate(const struct perfmon_instance *inst,
 			      const struct perfmon_live_set *live, struct perfmon_reading *reading)
 {
 	u64 pmd = BIT_ULL(reading->num);
@@ -37,6 +33,7 @@ static noinline void annotate(const struct perfmon_instance *inst,
 		reading->flags |= PERFMON_READ_NO_EVENT;
 	if (perfmon_live_secrets(inst, live, pmd))
 		reading->value = 0;
+	return pmd & live->set->used & ~live->set->config->dropped;
 }
 
 static noinline int refuse_reading(struct perfmon_instance *inst, struct perfmon_request *req,
@@ -73,7 +70,6 @@ static __always_inline int read_pmds(struct perfmon_instance *inst, void *arg)
 	for (; reading < end; reading++) {
 		const struct perfmon_pmd_state *pmd;
 		unsigned long num = reading->num;
-		bool is_plain;
 
 		if (unlikely(reading->set != live->id)) {
 			live = perfmon_live_find(inst, reading->set);
@@ -81,8 +77,7 @@ static __always_inline int read_pmds(struct perfmon_instance *inst, void *arg)
 				return refuse_reading(inst, req, reading);
 			plain = plain_pmds(live);
 		}
-		is_plain = likely(perfmon_has_reg(plain, num));
-		if (!is_plain && !perfmon_has_reg(readable_pmds(live), num))
+		if (unlikely(num >= nr_pmds))
 			return refuse_reading(inst, req, reading);
 
 		pmd = &live->pmds[array_index_nospec(num, nr_pmds)];
@@ -90,8 +85,8 @@ static __always_inline int read_pmds(struct perfmon_instance *inst, void *arg)
 		reading->value = pmd->value;
 		reading->last_reset = pmd->last_reset;
 		reading->switch_left = pmd->switch_left;
-		if (!is_plain)
-			annotate(inst, live, reading);
+		if (unlikely(!(plain >> num & 1)) && !annotate(inst, live, reading))
+			return refuse_reading(inst, req, reading);
 	}
 	return 0;
 }

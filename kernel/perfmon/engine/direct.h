@@ -67,26 +67,32 @@ static inline void perfmon_direct_interrupt(struct pt_regs *regs, unsigned long 
 }
 
 /*
- * What to write to counter @num so that it carries when its low @width bits wrap.
- * A throttled counter starts from 0, as far from an interrupt as it gets.
+ * The bits of a PMD that go into a counter of @width bits, so that it carries when
+ * they wrap. A throttled counter starts from 0, as far from an interrupt as it gets.
  */
-static __always_inline u64 perfmon_direct_load(struct perfmon_instance *inst, unsigned int num,
+static __always_inline u64 perfmon_direct_mask(const struct perfmon_instance *inst,
 					       unsigned int width)
 {
-	u64 low = inst->live->pmds[num].value & (BIT_ULL(width) - 1);
+	return inst->throttled_until ? 0 : BIT_ULL(width) - 1;
+}
 
-	perfmon_direct_seen(inst)[num] = inst->throttled_until ? 0 : low;
-	return perfmon_direct_seen(inst)[num];
+/* What to write to counter @num. @pmds are those of the active set. */
+static __always_inline u64 perfmon_direct_load(struct perfmon_instance *inst,
+					       const struct perfmon_pmd_state *pmds,
+					       unsigned int num, u64 mask)
+{
+	return perfmon_direct_seen(inst)[num] = pmds[num].value & mask;
 }
 
 /* @hardware is the register, with its carry in the bit above its width. */
-static __always_inline void perfmon_direct_fold(struct perfmon_instance *inst, unsigned int num,
+static __always_inline void perfmon_direct_fold(struct perfmon_instance *inst,
+						struct perfmon_pmd_state *pmds, unsigned int num,
 						u64 hardware)
 {
-	u64 *seen = &perfmon_direct_seen(inst)[num];
+	u64 events = hardware - perfmon_direct_seen(inst)[num];
 
-	perfmon_pmd_add(inst, &inst->live->pmds[num], num, hardware - *seen);
-	*seen = hardware;
+	perfmon_direct_seen(inst)[num] = hardware;
+	perfmon_pmd_add(inst, &pmds[num], num, events);
 }
 
 void perfmon_direct_publish(struct perfmon_instance *inst, struct perfmon_self *self);

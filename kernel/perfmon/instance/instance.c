@@ -115,7 +115,7 @@ static void deactivate(struct perfmon_instance *inst, enum perfmon_end end)
 	atomic_dec(loaded_count(inst));
 	trace_perfmon_unload(inst);
 	if (end != PERFMON_END_UNLOAD && !quiet)
-		perfmon_notify(inst, PERFMON_MSG_END, 0, NULL);
+		perfmon_notify(inst, PERFMON_MSG_END, 0);
 }
 
 void perfmon_instance_detach(struct perfmon_instance *inst, enum perfmon_end end)

@@ -91,7 +91,7 @@ struct perfmon_instance {
 	u64 timer_due;			/* the same, but no sooner than is safe */
 	u64 throttled_until;		/* 0 if not throttled */
 	u64 shortest_turn_ns;		/* see perfmon_switch_if_due() */
-	pid_t pid, tid;			/* of the thread, in pid_ns */
+	struct perfmon_sample sample;	/* the latest. A thread's ids are always there. */
 	enum perfmon_end end;
 	bool attached;			/* it has a target, which has not gone away */
 	bool observed;			/* the engine wants observe() and arrive() */

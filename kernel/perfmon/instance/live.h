@@ -6,6 +6,7 @@
 #ifndef PERFMON_INSTANCE_LIVE_H
 #define PERFMON_INSTANCE_LIVE_H
 
+#include <linux/overflow.h>
 #include <linux/uaccess.h>
 
 #include "instance.h"
@@ -66,8 +67,7 @@ u64 perfmon_live_samplers(const struct perfmon_live_set *live, u64 counters);
 static inline void perfmon_pmd_add(struct perfmon_instance *inst, struct perfmon_pmd_state *pmd,
 				   unsigned int num, u64 events)
 {
-	pmd->value += events;
-	if (unlikely(pmd->value < events))
+	if (unlikely(check_add_overflow(pmd->value, events, &pmd->value)))
 		inst->wrapped |= BIT_ULL(num);
 }
 

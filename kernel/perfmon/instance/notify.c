@@ -10,15 +10,16 @@
 #include "live.h"
 #include "notify.h"
 
-void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u64 pmds,
-		    const struct perfmon_site *site)
+void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u64 pmds)
 {
+	const struct perfmon_site *site = &inst->sample.site;
+	bool is_overflow = type == PERFMON_MSG_OVERFLOW;
 	struct perfmon_output *output = inst->output;
 	const struct perfmon_message message = {
-		.ip = site ? site->ip : 0,
+		.ip = is_overflow ? site->ip : 0,
 		.pmds = pmds,
-		.pid = site ? site->pid : inst->pid,
-		.tid = site ? site->tid : inst->tid,
+		.pid = is_overflow || inst->task ? site->pid : 0,
+		.tid = is_overflow || inst->task ? site->tid : 0,
 		.cpu = smp_processor_id(),
 		.set = inst->live->id,
 		.type = type,

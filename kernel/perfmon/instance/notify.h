@@ -4,9 +4,8 @@
 
 #include "instance.h"
 
-/* Under the gate. @site may be NULL. */
-void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u64 pmds,
-		    const struct perfmon_site *site);
+/* Under the gate */
+void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u64 pmds);
 
 /* Outside it: after a trap at user level, and from the irq_work */
 void perfmon_notify_now(struct perfmon_instance *inst);

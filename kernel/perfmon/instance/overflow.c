@@ -97,8 +97,9 @@ static unsigned long entry_point(struct task_struct *task)
 	return ip < TASK_SIZE_MAX ? ip : 0;
 }
 
-static __always_inline void locate(const struct perfmon_instance *inst, struct perfmon_site *site)
+static __always_inline void locate(struct perfmon_instance *inst)
 {
+	struct perfmon_site *site = &inst->sample.site;
 	const struct perfmon_trap *trap = inst->trap;
 
 	if (likely(trap && trap->user && trap->ip < TASK_SIZE_MAX)) {
@@ -112,10 +113,7 @@ static __always_inline void locate(const struct perfmon_instance *inst, struct p
 		site->flags = PERFMON_SAMPLE_INEXACT;
 	}
 
-	if (likely(inst->task)) {
-		site->pid = inst->pid;
-		site->tid = inst->tid;
-	} else {
+	if (unlikely(!inst->task)) {
 		site->pid = task_tgid_nr_ns(current, inst->pid_ns);
 		site->tid = task_pid_nr_ns(current, inst->pid_ns);
 	}
@@ -143,8 +141,7 @@ static noinline u64 blank_pmds(const struct perfmon_instance *inst, unsigned int
 	       (inst->addressed >> num & 1 ? 0 : inst->model->trap_pmds);
 }
 
-static void mask(struct perfmon_instance *inst, u64 wrapped, bool notify,
-		 const struct perfmon_site *site)
+static void mask(struct perfmon_instance *inst, u64 wrapped, bool notify)
 {
 	perfmon_hold(inst, PERFMON_HOLD_MASKED);
 	inst->notified = notify;
@@ -153,7 +150,7 @@ static void mask(struct perfmon_instance *inst, u64 wrapped, bool notify,
 
 	if (inst->rules->reports_notifying_pmds_only)
 		wrapped &= inst->live->set->notify;
-	perfmon_notify(inst, PERFMON_MSG_OVERFLOW, wrapped, site);
+	perfmon_notify(inst, PERFMON_MSG_OVERFLOW, wrapped);
 	if (inst->blocking) {
 		WRITE_ONCE(inst->must_block, true);
 		perfmon_defer_to_target(inst);
@@ -164,14 +161,13 @@ static void mask(struct perfmon_instance *inst, u64 wrapped, bool notify,
  * Act on the buffer's @state. Returns true if the instance now waits for RESTART,
  * which brings the long resets in place of the short ones.
  */
-static noinline bool mind_buffer(struct perfmon_instance *inst, unsigned int state, u64 wrapped,
-				 const struct perfmon_site *site)
+static noinline bool mind_buffer(struct perfmon_instance *inst, unsigned int state, u64 wrapped)
 {
 	struct perfmon_buffer *buffer = &inst->output->buffer;
 	bool notify = wrapped & inst->live->set->notify;
 
 	if (state & PERFMON_BUFFER_NEEDS_READER)
-		perfmon_notify(inst, PERFMON_MSG_WATERMARK, 0, NULL);
+		perfmon_notify(inst, PERFMON_MSG_WATERMARK, 0);
 
 	if (state & PERFMON_BUFFER_NEEDS_RESTART) {
 		buffer->format->filled(buffer);
@@ -179,7 +175,7 @@ static noinline bool mind_buffer(struct perfmon_instance *inst, unsigned int sta
 		   (!notify && (!inst->rules->masks_without_notify || inst->turn_over))) {
 		return false;
 	}
-	mask(inst, wrapped, notify, site);
+	mask(inst, wrapped, notify);
 	return true;
 }
 
@@ -188,15 +184,12 @@ static __always_inline void handle_overflow(struct perfmon_instance *inst)
 	struct perfmon_live_set *live = inst->live;
 	const struct perfmon_set *set = live->set;
 	u64 wrapped = inst->wrapped, companions = 0;
-	struct perfmon_sample sample __uninitialized;
 	unsigned int state = 0;
 	unsigned long num;
 
 	inst->wrapped = 0;
 	live->overflowed = wrapped;
-	locate(inst, &sample.site);
-	sample.set = set;
-	sample.pmds = live->pmds;
+	locate(inst);
 	if (unlikely(set->used & inst->model->trap_pmds))
 		take_address(inst, wrapped);
 
@@ -206,23 +199,23 @@ static __always_inline void handle_overflow(struct perfmon_instance *inst)
 
 		inst->stats.overflows++;
 		companions |= rules->reset_pmds;
-		sample.num = num;
+		inst->sample.num = num;
 		if (unlikely(rules->smpl_pmds))
-			sample.blank = blank_pmds(inst, num, rules->smpl_pmds);
+			inst->sample.blank = blank_pmds(inst, num, rules->smpl_pmds);
 		if (unlikely(live->pmds[num].switch_left))
 			perfmon_count_towards_switch(inst, num);
-		state |= buffer->format->write(buffer, &sample);
+		state |= buffer->format->write(buffer, &inst->sample);
 	}
 	trace_perfmon_overflow(inst, wrapped);
 
-	if (unlikely(state) && mind_buffer(inst, state, wrapped, &sample.site)) {
+	if (unlikely(state) && mind_buffer(inst, state, wrapped)) {
 		inst->owed_resets = wrapped | companions;
 		return;
 	}
 	short_reset(inst, wrapped, companions);
 	/* A thread that must miss no sample waits for the ring's reader. */
 	if (unlikely(state & PERFMON_BUFFER_NEARLY_FULL) && inst->blocking)
-		mask(inst, wrapped, true, &sample.site);
+		mask(inst, wrapped, true);
 }
 
 static noinline void mind_deadlines(struct perfmon_instance *inst)

@@ -67,6 +67,8 @@ void perfmon_begin_turn(struct perfmon_instance *inst, struct perfmon_live_set *
 	inst->wrapped = live->wrapped;
 	live->wrapped = 0;
 	WRITE_ONCE(inst->live, live);
+	inst->sample.set = live->set;
+	inst->sample.pmds = live->pmds;
 	WRITE_ONCE(inst->switch_due, false);
 	inst->turn_over = false;
 	inst->timed = true;

@@ -81,12 +81,11 @@ int perfmon_event_init_find(void)
 	return 0;
 }
 
-/* The grace periods cover a caller's way to the semaphore, and its way back. */
+/* The wrapper is off. The grace periods cover a caller's way to the semaphore, and its way back. */
 void perfmon_event_init_exit(void)
 {
 	if (!ever_wrapped)
 		return;
-	perfmon_event_init_unwrap();
 	synchronize_rcu_tasks();
 	down_write(&callers);
 	up_write(&callers);

@@ -120,24 +120,26 @@ static __always_inline void *advance(struct perfmon_buffer *buffer, u32 size)
 
 static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
 {
-	const struct perfmon_pmd_rules *rules = &sample->set->pmds[sample->num];
-	u32 size = sample_size(rules->smpl_pmds);
+	const struct perfmon_set *set = sample->set;
+	unsigned long num = sample->num;
+	u64 pmds = set->pmds[num].smpl_pmds, lost = buffer->lost;
+	u32 size = sample_size(pmds);
 	struct perfmon_ring_sample *to = advance(buffer, size);
 
 	if (likely(to)) {
 		to->record = (struct perfmon_record) { PERFMON_RECORD_SAMPLE, sample->site.flags, size };
 		to->ip = sample->site.ip;
-		to->period = -sample->pmds[sample->num].last_reset;
-		to->event_id = rules->event_id;
+		to->period = -sample->pmds[num].last_reset;
+		to->event_id = set->pmds[num].event_id;
 		to->pid = sample->site.pid;
 		to->tid = sample->site.tid;
 		to->cpu = smp_processor_id();
-		to->set = sample->set->id;
-		to->pmd = sample->num;
-		to->lost = buffer->lost - buffer->ring.reported_lost;
-		to->pmds = rules->smpl_pmds;
-		perfmon_sample_copy_pmds(sample, to->values, rules->smpl_pmds);
-		buffer->ring.reported_lost = buffer->lost;
+		to->set = set->id;
+		to->pmd = num;
+		to->lost = lost - buffer->ring.reported_lost;
+		to->pmds = pmds;
+		perfmon_sample_copy_pmds(sample, to->values, pmds);
+		buffer->ring.reported_lost = lost;
 		buffer->samples++;
 		to->time = ktime_get_mono_fast_ns();
 	} else {

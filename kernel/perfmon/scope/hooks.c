@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hooks into the scheduler are there only while some scope has a target, so
- * that an idle module adds nothing to a context switch.
+ * The hooks into the scheduler are there only while some scope has a target, and
+ * a second longer, so that an idle module adds nothing to a context switch.
  */
+#include "base/linger.h"
 #include "target.h"
-
-/* Patching the hooks in is dear, so they outlast their last user by this long. */
-#define LINGER	HZ
 
 static const struct perfmon_hooks hooks = {
 	.context_switch = perfmon_thread_switch,
@@ -25,17 +23,15 @@ static const struct perfmon_hook_source *source(void)
 	return perfmon_arch_hook_source;
 }
 
-static void remove_if_idle(struct work_struct *unused)
+static void remove_if_idle(void)
 {
-	mutex_lock(&hooks_lock);
 	if (installed && !users) {
 		source()->remove();
 		installed = false;
 	}
-	mutex_unlock(&hooks_lock);
 }
 
-static DECLARE_DELAYED_WORK(removal, remove_if_idle);
+static DEFINE_PERFMON_LINGER(removal, &hooks_lock, remove_if_idle);
 
 int perfmon_hooks_get(struct perfmon_error *err)
 {
@@ -59,12 +55,11 @@ void perfmon_hooks_put(void)
 {
 	mutex_lock(&hooks_lock);
 	if (!--users)
-		mod_delayed_work(system_long_wq, &removal, LINGER);
+		perfmon_linger_begin(&removal);
 	mutex_unlock(&hooks_lock);
 }
 
 void perfmon_hooks_exit(void)
 {
-	cancel_delayed_work_sync(&removal);
-	remove_if_idle(NULL);
+	perfmon_linger_end(&removal);
 }

@@ -137,8 +137,8 @@ static void with_own_instance(perfmon_gated_fn fn, void *arg)
 
 static void note_ids(struct perfmon_instance *inst)
 {
-	inst->pid = task_tgid_nr_ns(inst->task, inst->pid_ns);
-	inst->tid = task_pid_nr_ns(inst->task, inst->pid_ns);
+	inst->sample.site.pid = task_tgid_nr_ns(inst->task, inst->pid_ns);
+	inst->sample.site.tid = task_pid_nr_ns(inst->task, inst->pid_ns);
 }
 
 static int follow_exec(struct perfmon_instance *inst, void *arg)

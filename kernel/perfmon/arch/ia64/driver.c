@@ -68,6 +68,7 @@ static void itanium_start(struct perfmon_instance *inst)
 {
 	const struct perfmon_model *model = inst->model;
 	const struct perfmon_live_set *live = inst->live;
+	u64 mask = perfmon_direct_mask(inst, model->counter_width);
 	const u64 *pmcs = live->set->config->pmcs;
 	u64 used = live->set->used;
 	unsigned int num;
@@ -82,7 +83,7 @@ static void itanium_start(struct perfmon_instance *inst)
 		ia64_hw_set_pmc(num, pmcs[num] |
 				(perfmon_has_reg(model->counter_pmds, num) ? PMC_INTERRUPT : 0));
 	perfmon_for_each_reg(num, used & model->counter_pmds)
-		ia64_hw_set_pmd(num, perfmon_direct_load(inst, num, model->counter_width));
+		ia64_hw_set_pmd(num, perfmon_direct_load(inst, live->pmds, num, mask));
 	perfmon_for_each_reg(num, used & ~model->counter_pmds)
 		ia64_hw_set_pmd(num, live->pmds[num].value);
 	ia64_hw_serialize();
@@ -107,7 +108,7 @@ static void itanium_sync(struct perfmon_instance *inst)
 			count = ia64_hw_get_pmd(num);
 			carry = wrap;
 		}
-		perfmon_direct_fold(inst, num, carry | (count & (wrap - 1)));
+		perfmon_direct_fold(inst, live->pmds, num, carry | (count & (wrap - 1)));
 	}
 	perfmon_for_each_reg(num, used & ~model->counter_pmds)
 		live->pmds[num].value = ia64_hw_get_pmd(num);

@@ -105,32 +105,34 @@ static __always_inline void freeze(void)
 	isync();
 }
 
-static __always_inline u64 load(struct perfmon_instance *inst, u64 used, unsigned int n)
-{
-	return used & BIT_ULL(n) ? perfmon_direct_load(inst, n, COUNTER_WIDTH) : 0;
-}
-
 /* Where Linux is the hypervisor, the kernel's level is that one. */
 static __always_inline bool kernel_is_hypervisor(void)
 {
 	return cpu_has_feature(CPU_FTR_HVMODE);
 }
 
+static __always_inline u64 load(struct perfmon_instance *inst, const struct perfmon_live_set *live,
+				u64 used, u64 mask, unsigned int n)
+{
+	return used & BIT_ULL(n) ? perfmon_direct_load(inst, live->pmds, n, mask) : 0;
+}
+
 static __always_inline void load_and_unfreeze(struct perfmon_instance *inst)
 {
-	const struct perfmon_set *set = inst->live->set;
-	u64 mmcr0 = set->config->pmcs[PMC_MMCR0] & ~MMCR0_FC, used = set->used;
+	const struct perfmon_live_set *live = inst->live;
+	u64 mmcr0 = live->set->config->pmcs[PMC_MMCR0] & ~MMCR0_FC, used = live->set->used;
+	u64 mask = perfmon_direct_mask(inst, COUNTER_WIDTH);
 
 	if (kernel_is_hypervisor())
 		mmcr0 = (mmcr0 & ~MMCR0_FCHV) | (mmcr0 & MMCR0_FCS ? MMCR0_FCHV : 0);
 
-	mtspr(SPRN_PMC1, load(inst, used, 1));
-	mtspr(SPRN_PMC2, load(inst, used, 2));
-	mtspr(SPRN_PMC3, load(inst, used, 3));
-	mtspr(SPRN_PMC4, load(inst, used, 4));
+	mtspr(SPRN_PMC1, load(inst, live, used, mask, 1));
+	mtspr(SPRN_PMC2, load(inst, live, used, mask, 2));
+	mtspr(SPRN_PMC3, load(inst, live, used, mask, 3));
+	mtspr(SPRN_PMC4, load(inst, live, used, mask, 4));
 	if (used & FIXED_PMDS) {
-		mtspr(SPRN_PMC5, load(inst, used, 5));
-		mtspr(SPRN_PMC6, load(inst, used, 6));
+		mtspr(SPRN_PMC5, load(inst, live, used, mask, 5));
+		mtspr(SPRN_PMC6, load(inst, live, used, mask, 6));
 		/* Or they would stop with the run latch, which the idle loop clears. */
 		mmcr0 |= MMCR0_C56RUN;
 	} else {
@@ -185,34 +187,35 @@ static void power_start(struct perfmon_instance *inst)
  * is flagged, as the events in between are gone. This is a macro because mfspr
  * and mtspr take the register's number as a constant.
  */
-#define FOLD(inst, n) do {					\
-	u64 now = (u32)mfspr(SPRN_PMC##n);			\
-	u64 seen = perfmon_direct_seen(inst)[n];		\
-								\
-	if (likely(now >= seen)) {				\
-		perfmon_direct_fold(inst, n, now);		\
-	} else {						\
-		mtspr(SPRN_PMC##n, seen);			\
-		(inst)->live->stalled |= BIT_ULL(n);		\
-	}							\
+#define FOLD(inst, live, n) do {					\
+	u64 now = (u32)mfspr(SPRN_PMC##n);				\
+	u64 seen = perfmon_direct_seen(inst)[n];			\
+									\
+	if (likely(now >= seen)) {					\
+		perfmon_direct_fold(inst, (live)->pmds, n, now);	\
+	} else {							\
+		mtspr(SPRN_PMC##n, seen);				\
+		(live)->stalled |= BIT_ULL(n);				\
+	}								\
 } while (0)
 
 static __always_inline void fold_all(struct perfmon_instance *inst)
 {
-	u64 used = inst->live->set->used;
+	struct perfmon_live_set *live = inst->live;
+	u64 used = live->set->used;
 
 	if (used & BIT_ULL(1))
-		FOLD(inst, 1);
+		FOLD(inst, live, 1);
 	if (used & BIT_ULL(2))
-		FOLD(inst, 2);
+		FOLD(inst, live, 2);
 	if (used & BIT_ULL(3))
-		FOLD(inst, 3);
+		FOLD(inst, live, 3);
 	if (used & BIT_ULL(4))
-		FOLD(inst, 4);
+		FOLD(inst, live, 4);
 	if (used & BIT_ULL(5))
-		FOLD(inst, 5);
+		FOLD(inst, live, 5);
 	if (used & BIT_ULL(6))
-		FOLD(inst, 6);
+		FOLD(inst, live, 6);
 }
 
 static void power_sync(struct perfmon_instance *inst)

@@ -4,33 +4,24 @@
  * driver must be kept from trying to take it; kcompat/event_init.c says why.
  */
 #include <linux/jiffies.h>
-#include <linux/mutex.h>
-#include <linux/workqueue.h>
 
+#include "base/linger.h"
 #include "kcompat/event_init.h"
 #include "reserve.h"
 
 #define FAILURES_A_SECOND	10
 
-/*
- * Wrapping waits for a grace period. So that a program which loads again and again
- * waits only once, the wrapper stays this long after the PMU is given back. It lets
- * everything through meanwhile.
- */
-#define LINGER			HZ
-
 static DEFINE_MUTEX(reserve_lock);
 static unsigned int users;
 
-static void unwrap_if_idle(struct work_struct *unused)
+static void unwrap_if_idle(void)
 {
-	mutex_lock(&reserve_lock);
 	if (!users)
 		perfmon_event_init_unwrap();
-	mutex_unlock(&reserve_lock);
 }
 
-static DECLARE_DELAYED_WORK(unwrapping, unwrap_if_idle);
+/* Wrapping waits for a grace period. While it lingers, the wrapper lets everything through. */
+static DEFINE_PERFMON_LINGER(unwrapping, &reserve_lock, unwrap_if_idle);
 
 /* The kernel logs each failure, so after a burst we stop asking until the second is over. */
 static int reserve(perf_irq_t interrupt)
@@ -51,7 +42,7 @@ static int reserve(perf_irq_t interrupt)
 	perfmon_event_init_refuse(!ret);
 	if (ret) {
 		failures++;
-		mod_delayed_work(system_long_wq, &unwrapping, LINGER);
+		perfmon_linger_begin(&unwrapping);
 	}
 	return ret;
 }
@@ -74,7 +65,7 @@ void perfmon_pmu_put(void)
 	if (!--users) {
 		release_pmc_hardware();
 		perfmon_event_init_refuse(false);
-		mod_delayed_work(system_long_wq, &unwrapping, LINGER);
+		perfmon_linger_begin(&unwrapping);
 	}
 	mutex_unlock(&reserve_lock);
 }
@@ -86,6 +77,6 @@ int perfmon_pmu_init(void)
 
 void perfmon_pmu_exit(void)
 {
-	cancel_delayed_work_sync(&unwrapping);
+	perfmon_linger_end(&unwrapping);
 	perfmon_event_init_exit();
 }
