@@ -52,6 +52,9 @@ static _Noreturn void run_child(char *argv[], int channel, pid_t launcher)
 	if (listener < 0 || pass_descriptor(channel, listener) < 0)
 		err(EXIT_LAUNCHER, "not running %s: a static program needs a seccomp listener",
 		    argv[0]);
+	if (!trap_returns_results())
+		errx(EXIT_LAUNCHER, "not running %s: %s", argv[0],
+		     "this kernel drops the results of supervised calls, which a static program needs");
 	program_exec(argv);
 }
 

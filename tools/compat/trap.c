@@ -51,6 +51,9 @@ struct caller {
 	struct iovec ours, theirs;
 };
 
+/* A perfmon call whose first two arguments are this is ours, and returns 1. */
+#define PROBE			0xfee1600dU
+
 #define LOAD(member)		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
 #define IF(test, value, yes, no) BPF_JUMP(BPF_JMP | BPF_##test | BPF_K, value, yes, no)
 #define RETURN(action)		BPF_STMT(BPF_RET | BPF_K, action)
@@ -105,6 +108,12 @@ int trap_install(void)
 	 */
 	listener = set_filter(&filter, SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
 	return listener < 0 && errno == EINVAL ? set_filter(&filter, 0) : listener;
+}
+
+/* Linux 7.2 on POWER turns every result but an error into 0, a new descriptor's too. */
+bool trap_returns_results(void)
+{
+	return syscall(PERFMON_SYSCALL_BASE, (unsigned long)PROBE, (unsigned long)PROBE) == 1;
 }
 
 /* False if the thread has left the call. It may have died, and its id be another's by now. */
@@ -233,6 +242,10 @@ static bool serve(struct caller *caller, long *result)
 
 	for (int i = 0; i < CALL_ARGS; i++)
 		args[i] = data->arch & __AUDIT_ARCH_64BIT ? data->args[i] : (__u32)data->args[i];
+	if (data->nr == PERFMON_SYSCALL_BASE && args[0] == PROBE && args[1] == PROBE) {
+		*result = 1;
+		return true;
+	}
 	if (data->nr >= PERFMON_SYSCALL_BASE) {
 		*result = call_run(caller, v28_serve, data->nr - PERFMON_SYSCALL_BASE, args);
 		return true;

@@ -4,7 +4,8 @@
 
 #include <time.h>
 
-#define MSEC	1000000LL
+#define MSEC		1000000LL
+#define NOPS_IN_A_RUN	100000
 
 static inline long long thread_time(void)
 {
@@ -22,7 +23,7 @@ static inline long long thread_time(void)
 static __attribute__((noinline, aligned(1024))) void run_nops(void)
 {
 #pragma GCC unroll 1
-	for (int i = 0; i < 500; i++)
+	for (int i = 0; i < NOPS_IN_A_RUN / 200; i++)
 		asm volatile(".rept 200; nop; .endr");
 }
 

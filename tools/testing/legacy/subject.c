@@ -4,6 +4,7 @@
  *
  *	legacy-subject burn MILLISECONDS	use that much CPU time
  *	legacy-subject starve MILLISECONDS	the same, while perf holds every counter
+ *	legacy-subject nops N			run at least N instructions
  *	legacy-subject STEP... [trace COMMAND [ARG]...]
  *
  * The steps act on one v2.8 context of the generic model. The first failure is printed.
@@ -93,6 +94,11 @@ int main(int argc, char *argv[])
 		if (!strcmp(argv[1], "starve"))
 			take_every_counter();
 		burn(atol(argv[2]));
+		return 0;
+	}
+	if (argc == 3 && !strcmp(argv[1], "nops")) {
+		for (long left = atol(argv[2]); left > 0; left -= NOPS_IN_A_RUN)
+			run_nops();
 		return 0;
 	}
 	while (*++argv) {
