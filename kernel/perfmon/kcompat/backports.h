@@ -18,7 +18,7 @@
 #include <linux/kobject.h>
 
 #define kobject_init_and_add(kobj, type, ...) \
-	kobject_init_and_add(kobj, (struct kobj_type *)(type), __VA_ARGS__)
+	kobject_init_and_add(kobj, (void *)(type), __VA_ARGS__)
 #endif
 
 #ifndef HAVE_FAULT_IN_WRITEABLE

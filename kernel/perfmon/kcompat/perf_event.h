@@ -27,7 +27,11 @@ int perfmon_core_pmu_types(u32 *types, unsigned int most);
 #define perfmon_event_charge(event)	kmem_cache_charge(event, GFP_KERNEL)
 #else
 #define PERFMON_EVENTS_ARE_CHARGED	false
-#define perfmon_event_charge(event)	false
+
+static inline bool perfmon_event_charge(struct perf_event *event)
+{
+	return false;
+}
 #endif
 
 static inline bool perfmon_event_can_interrupt(const struct perf_event *event)

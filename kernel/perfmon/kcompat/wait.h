@@ -11,7 +11,7 @@
 
 #ifdef HAVE_TASK_FREEZABLE
 #define perfmon_task_state(state)	(state)
-#define perfmon_schedule(state)		schedule()
+#define perfmon_schedule(state)		((void)(state), schedule())
 #else
 /* The old freezer is told by a call, not by the state. Only the macro below knows this bit. */
 #define TASK_FREEZABLE			BIT(30)

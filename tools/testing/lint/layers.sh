@@ -22,6 +22,7 @@ LAYERS_AWK='
 # check_includes TREE: that no source under TREE/kernel/perfmon includes a header from above
 check_includes()
 {
+	# shellcheck disable=SC2016 # for awk
 	find "$1/kernel/perfmon" -mindepth 2 -name '*.[ch]' ! -name '*.mod.c' -print0 | sort -z |
 		xargs -0 awk -v "layers=$LAYERS" -v "private=${PRIVATE_STATE//\\/\\\\}" '
 		FNR == 1 {

@@ -45,9 +45,8 @@ static inline bool selects_any_test(int argc, char **argv)
 static inline bool filter_matches(int option, char *name)
 {
 	char including[] = { '-', tolower(option), '\0' };
-	char *argv[] = { "", including, name, NULL };
 
-	return selects_any_test(3, argv);
+	return selects_any_test(3, (char *[]){ "", including, name, NULL });
 }
 
 /*
