@@ -222,7 +222,11 @@ TEST_F(x86, cache_events_keep_their_level)
 
 TEST_F(x86, reference_cycles_are_not_bus_cycles)
 {
-	EXPECT_IS(selected("intel-arch", 0x013c), host_is_intel() ? 0x013c : -ENOENT);
+	/* From Alder Lake on the third fixed counter counts this code, and the kernel uses it. */
+	if (!access("/sys/bus/event_source/devices/cpu_core", F_OK))
+		EXPECT_IS(programmed("intel-arch", 0, ENABLE | USER | 0x013c), 0x200);
+	else
+		EXPECT_IS(selected("intel-arch", 0x013c), host_is_intel() ? 0x013c : -ENOENT);
 	EXPECT_IS(selected("core2", 0x013c), FOREIGN);
 }
 

@@ -51,10 +51,15 @@ static void switch_if_wanted(struct model *model)
 	activate(model, next);
 }
 
+static unsigned int messages_kept(const struct model *model)
+{
+	return model->dialect == PERFMON_DIALECT_NATIVE ? 7 : 31;
+}
+
 static void notify(struct model *model)
 {
 	model->notifications++;
-	if (model->unread++ >= MODEL_MESSAGES)
+	if (model->unread++ >= messages_kept(model))
 		model->merged++;
 }
 
@@ -112,7 +117,8 @@ void model_event(struct model *model, int event)
 		reload(model, to_reload, false);
 	else
 		model->to_reload = to_reload;
-	if (model->masked && asked)
+	model->notified = model->masked && asked;
+	if (model->notified)
 		notify(model);
 	call_reader(model);
 	switch_if_wanted(model);
@@ -232,6 +238,8 @@ int model_restart(struct model *model)
 {
 	if (model->format == PERFMON_FORMAT_RING)
 		return PERFMON_E_IS_RING;
+	if (model->dialect == PERFMON_DIALECT_V28 && !(model->masked && model->notified))
+		return PERFMON_E_NOT_MASKED;
 	if (!model->masked && !(model->loaded && is_linear(model)))
 		return PERFMON_E_NOT_MASKED;
 	model->stored = 0;
@@ -256,8 +264,8 @@ int model_consume(struct model *model, __u64 samples)
 
 __u64 model_read(struct model *model)
 {
-	__u64 taken = model->unread > MODEL_MESSAGES ? model->unread - MODEL_MESSAGES + 1 :
-						       !!model->unread;
+	__u64 kept = messages_kept(model);
+	__u64 taken = model->unread > kept ? model->unread - kept + 1 : !!model->unread;
 
 	model->unread -= taken;
 	return taken;

@@ -11,7 +11,6 @@
 
 #define MODEL_SETS	3
 #define MODEL_COUNTERS	3	/* numbered from 0 here, in masks too */
-#define MODEL_MESSAGES	7
 
 struct model_counter {
 	struct perfmon_pmd written;
@@ -35,6 +34,7 @@ struct model {
 	__u64 capacity;		/* samples */
 
 	bool loaded, started, masked, switch_wanted, reader_called;
+	bool notified;		/* of the overflow that masked it */
 	unsigned int active;
 	unsigned int to_reload;	/* at the restart */
 	struct model_set sets[MODEL_SETS];
