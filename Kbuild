@@ -13,13 +13,14 @@ perfmon-arch := $(if $(filter montecito,$(PERFMON_SIM)),ia64,$(SRCARCH))
 perfmon-files := main
 perfmon-files += $(addprefix abi/,describe device ioctl status sysfs)
 perfmon-files += $(addprefix context/,access context control leftovers load pmc pmd read sets)
-perfmon-files += $(addprefix scope/,cpu hooks scope thread $(if $(CONFIG_TRACEPOINTS),tracepoints))
+perfmon-files += $(addprefix scope/,cgroup claim cpu follow hooks parts resident scope tally thread \
+	tree turns $(if $(CONFIG_TRACEPOINTS),tracepoints))
 perfmon-files += $(addprefix arch/,arch models $(if $(CONFIG_PERF_EVENTS),generic/generic))
 perfmon-files += $(addprefix engine/,direct \
-	$(if $(CONFIG_PERF_EVENTS),perf perf_bind perf_pool perf_quota perf_stall))
-perfmon-files += $(addprefix instance/,call defer hold instance live notify overflow starvation \
-	switch throttle timer)
-perfmon-files += $(addprefix output/,buffer linear messages output ring)
+	$(if $(CONFIG_PERF_EVENTS),perf perf_bind perf_common perf_float perf_pool perf_quota perf_stall))
+perfmon-files += $(addprefix instance/,call defer hold instance keys ledger live notify overflow \
+	period starvation switch task_record throttle timer)
+perfmon-files += $(addprefix output/,buffer files linear mapping messages output ring)
 perfmon-files += $(addprefix base/,dialect error linger)
 perfmon-files += $(addprefix kcompat/,ptrace_access $(if $(CONFIG_PERF_EVENTS),perf_event))
 perfmon-y := $(perfmon-files:%=kernel/perfmon/%.o)

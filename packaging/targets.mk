@@ -19,7 +19,7 @@ live = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 
 install: install-dkms install-system ## install the tools, and the module's source for DKMS
 	+$(install-tools) tools
-	$(INSTALL_DATA) include/uapi/linux/perfmon.h "$(DESTDIR)$(includedir)/linux/perfmon.h"
+	$(INSTALL_DATA) -t "$(DESTDIR)$(includedir)/linux" include/uapi/linux/*.h
 	$(if $(live),ldconfig)
 
 install-compat32: ## on x86_64, install the shim for 32-bit programs too

@@ -4,11 +4,11 @@
  */
 #include <linux/module.h>
 #include <linux/rcupdate.h>
-#include <linux/tracepoint.h>
 
 #include "abi/device.h"
 #include "abi/sysfs.h"
 #include "arch/models.h"
+#include "context/context.h"
 #include "instance/starvation.h"
 #include "kcompat/ptrace_access.h"
 #include "scope/scope.h"
@@ -26,9 +26,12 @@ static int __init perfmon_init(void)
 	ret = perfmon_scopes_init();
 	if (ret)
 		goto exit_access;
-	ret = perfmon_sysfs_init();
+	ret = perfmon_contexts_init();
 	if (ret)
 		goto exit_scopes;
+	ret = perfmon_sysfs_init();
+	if (ret)
+		goto exit_contexts;
 	ret = misc_register(&perfmon_device);
 	if (ret)
 		goto exit_sysfs;
@@ -39,6 +42,8 @@ static int __init perfmon_init(void)
 
 exit_sysfs:
 	perfmon_sysfs_exit();
+exit_contexts:
+	perfmon_contexts_exit();
 exit_scopes:
 	perfmon_scopes_exit();
 exit_access:
@@ -52,6 +57,7 @@ static void __exit perfmon_exit(void)
 {
 	misc_deregister(&perfmon_device);
 	perfmon_sysfs_exit();
+	perfmon_contexts_exit();
 	perfmon_scopes_exit();
 	perfmon_ptrace_access_exit();
 	perfmon_starvation_exit();
@@ -60,7 +66,6 @@ static void __exit perfmon_exit(void)
 	 * Wait for hooks and interrupt handlers, and for a thread that was
 	 * preempted just after its work dropped the last reference to us.
 	 */
-	tracepoint_synchronize_unregister();
 	synchronize_rcu();
 	synchronize_rcu_tasks();
 	perfmon_models_exit();

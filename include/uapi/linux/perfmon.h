@@ -10,6 +10,7 @@
 #define _UAPI_LINUX_PERFMON_H
 
 #include <linux/ioctl.h>
+#include <linux/perfmon_buffer.h>
 #include <linux/types.h>
 
 #define PERFMON_DEVICE		"/dev/perfmon"
@@ -64,7 +65,7 @@ enum perfmon_reason {
 	PERFMON_E_NOT_MASKED,		/* EBUSY: there is nothing to restart */
 	PERFMON_E_MASKED,		/* EINVAL: v2.0 cannot start before the restart */
 	PERFMON_E_IS_RING,		/* EINVAL: a ring takes CONSUME, not RESTART */
-	PERFMON_E_NOT_RING,		/* EINVAL: CONSUME needs a ring */
+	PERFMON_E_NOT_RING,		/* EINVAL: CONSUME and records need a ring */
 	PERFMON_E_POSITION,		/* EINVAL: not between tail and head; value = head */
 
 	PERFMON_E_NO_THREAD,		/* ESRCH: no such thread, or it has exited */
@@ -92,6 +93,12 @@ enum perfmon_reason {
 	PERFMON_E_KERNEL_SUPPORT,	/* EOPNOTSUPP: the kernel lacks a hook; see its log */
 	PERFMON_E_NOT_MAPPED,		/* EINVAL: SNAPSHOT needs the page at PERFMON_MMAP_SELF */
 	PERFMON_E_USER_EVENTS,		/* ENOSPC: value = max_user_events */
+	PERFMON_E_SCOPE,		/* EINVAL: does not suit what the context watches */
+	PERFMON_E_NO_CGROUP,		/* EBADF: not a descriptor of a version 2 cgroup */
+	PERFMON_E_NOT_TALLIED,		/* EINVAL: the latest load lacked PERFMON_LOAD_TALLY */
+	PERFMON_E_NO_RING,		/* EINVAL: value = how many rings there are */
+	PERFMON_E_NO_FILE,		/* ENOENT: no mapping record has named this file */
+	PERFMON_E_FREQUENCY,		/* EINVAL: value = the highest; the lowest is 1 */
 
 	PERFMON_NR_REASONS		/* grows; not part of the ABI */
 };
@@ -118,6 +125,9 @@ enum perfmon_field {
 	PERFMON_F_TARGET,
 	PERFMON_F_TAIL,
 	PERFMON_F_KIND,
+	PERFMON_F_FREQUENCY,
+	PERFMON_F_RING,
+	PERFMON_F_FILE,
 
 	PERFMON_NR_FIELDS		/* grows; not part of the ABI */
 };
@@ -171,6 +181,8 @@ struct perfmon_call {
 #define PERFMON_IOC_REG_INFO	PERFMON_IOC(17)	/* perfmon_reg_info[] */
 #define PERFMON_IOC_SNAPSHOT	PERFMON_IOC(18)	/* none; see struct perfmon_snapshot */
 #define PERFMON_IOC_STALL_INFO	PERFMON_IOC(19)	/* perfmon_stall_info[] */
+#define PERFMON_IOC_TALLIES	PERFMON_IOC(20)	/* perfmon_tally[] */
+#define PERFMON_IOC_FILE	PERFMON_IOC(21)	/* one perfmon_file */
 
 enum perfmon_engine_id {
 	PERFMON_ENGINE_DIRECT = 1,
@@ -215,17 +227,33 @@ enum perfmon_format {
 #define PERFMON_CTX_SYSTEM_WIDE	0x2
 #define PERFMON_CTX_NO_MSG	0x4	/* signal an overflow, but queue no message */
 #define PERFMON_CTX_USER_CONTROL 0x8	/* Itanium: any target may use psr.up */
+#define PERFMON_CTX_SHARE	0x10	/* other contexts may have the same thread or CPU */
+#define PERFMON_CTX_TREE	0x20	/* watches a process with all its threads */
+#define PERFMON_CTX_CGROUP	0x40	/* watches a cgroup with all below it */
+#define PERFMON_CTX_TASK_PMDS	0x80	/* has the PMDs of enum perfmon_task_pmd too */
+#define PERFMON_CTX_MAPPINGS	0x10000	/* ring samples carry a struct perfmon_sample_keys */
+#define PERFMON_CTX_TASKS	0x20000	/* the ring gets records of forks, execs and exits */
+
+/* Counters that the module keeps by itself, on any model. They need no PMC. */
+enum perfmon_task_pmd {
+	PERFMON_PMD_CLOCK = 24,		/* nanoseconds */
+	PERFMON_PMD_SWITCHES,
+	PERFMON_PMD_MIGRATIONS,
+	PERFMON_PMD_FAULTS,		/* these three cannot be sampled */
+	PERFMON_PMD_MINOR_FAULTS,
+	PERFMON_PMD_MAJOR_FAULTS,
+};
 
 struct perfmon_create {
 	char model[PERFMON_NAME_SIZE];	/* in and out; empty: the default */
 	__u32 flags;		/* PERFMON_CTX_* */
 	__u16 dialect;		/* enum perfmon_dialect */
 	__u16 format;		/* enum perfmon_format */
-	__u64 buffer_size;	/* bytes, with the header */
+	__u64 buffer_size;	/* bytes of each buffer, with its header */
 	__u64 watermark;	/* ring: unread bytes that wake the reader; 0: half */
 	__u32 cookie;		/* comes back in v2.0 messages */
 	__u32 buffer_flags;	/* comes back in the v2.8 header */
-	__u64 map_size;		/* out: buffer_size rounded up to pages */
+	__u64 map_size;		/* out: of all buffers, rounded up to pages */
 	__u64 reserved[7];
 };
 
@@ -239,7 +267,8 @@ struct perfmon_pmc {
 #define PERFMON_PMD_NOTIFY	0x1	/* on overflow, or when a linear buffer fills */
 #define PERFMON_PMD_RANDOM	0x2	/* lengthen each period by random & random_mask */
 #define PERFMON_PMD_KEEP_VALUES	0x4	/* ignore the members from value to random_seed */
-#define PERFMON_PMD_KEEP_ACTIONS 0x8	/* ignore the others, NOTIFY and RANDOM */
+#define PERFMON_PMD_KEEP_ACTIONS 0x8	/* ignore the others, NOTIFY, RANDOM and ADAPT */
+#define PERFMON_PMD_ADAPT	0x10	/* after the first, choose each period to keep "frequency" */
 
 /* A counter overflows when it wraps to 0, so a period P is written as -P. */
 struct perfmon_pmd {
@@ -255,7 +284,10 @@ struct perfmon_pmd {
 	__u64 smpl_pmds;	/* recorded in this counter's samples */
 	__u64 reset_pmds;	/* reloaded along with this counter */
 	__u64 event_id;		/* comes back in ring samples */
-	__u64 reserved[3];
+	union {
+		__u64 reserved[3];
+		__u64 frequency;	/* overflows in a second of counting */
+	};
 };
 
 #define PERFMON_READ_CLOCK	0x1	/* nanoseconds stand in for cycles */
@@ -276,9 +308,13 @@ struct perfmon_reading {
 
 #define PERFMON_LOAD_START	0x1	/* start at once */
 #define PERFMON_LOAD_START_ON_EXEC 0x2	/* start at the thread's next exec */
+/* For a tree */
+#define PERFMON_LOAD_CHILDREN	0x4	/* processes that members fork become members */
+#define PERFMON_LOAD_PRESENT_ONLY 0x8	/* new threads do not */
+#define PERFMON_LOAD_TALLY	0x10	/* keep each thread's totals, for TALLIES */
 
 struct perfmon_load {
-	__s32 target;		/* thread id; CPU number if system-wide */
+	__s32 target;		/* thread or process id, CPU number, or a cgroup's descriptor */
 	__u32 flags;		/* PERFMON_LOAD_* */
 	__u16 set;		/* the first active set */
 	__u16 reserved[11];
@@ -291,7 +327,10 @@ struct perfmon_start {
 
 struct perfmon_consume {
 	__u64 tail;		/* the reader is done with all before this position */
-	__u64 reserved;
+	union {
+		__u64 reserved;
+		__u64 ring;	/* of a tree or a cgroup: which one, from 0 */
+	};
 };
 
 #define PERFMON_SET_SWITCH_OVERFLOW	0x1
@@ -328,6 +367,29 @@ struct perfmon_stall_info {
 	__u64 reserved;
 };
 
+#define PERFMON_TALLY_PMDS	20
+
+#define PERFMON_TALLY_VALID	0x1	/* without it, the list has ended */
+#define PERFMON_TALLY_GONE	0x2	/* it has left the tree, and is not listed again */
+
+/* All output: what one thread of a tree has counted in one set */
+struct perfmon_tally {
+	__u64 thread;		/* a number that is never used again, unlike an id */
+	__u64 process;		/* that of its process's first member */
+	__u32 pid;
+	__u32 tid;
+	__u16 set;
+	__u16 flags;		/* PERFMON_TALLY_* */
+	__u32 reserved0;
+	char name[PERFMON_COMM_SIZE];
+	__u64 active_ns;
+	__u64 pmds;		/* the counters in counts[], lowest first */
+	struct {
+		__u64 events;
+		__u64 stalled_ns;
+	} counts[PERFMON_TALLY_PMDS];
+};
+
 enum perfmon_state {
 	PERFMON_STATE_UNLOADED,
 	PERFMON_STATE_LOADED,
@@ -338,7 +400,7 @@ enum perfmon_state {
 #define PERFMON_WHY_UNLOADED	0x01
 #define PERFMON_WHY_STOPPED	0x02
 #define PERFMON_WHY_MASKED	0x04	/* waits for RESTART, or for CONSUME */
-#define PERFMON_WHY_DISPLACED	0x08	/* a system-wide context has its CPU's PMU */
+#define PERFMON_WHY_DISPLACED	0x08	/* another context has its CPU's PMU */
 #define PERFMON_WHY_BEFORE_EXEC	0x10
 #define PERFMON_WHY_NO_EVENT	0x20	/* the active set has none */
 #define PERFMON_WHY_BUFFER_FULL	0x40
@@ -360,7 +422,7 @@ struct perfmon_status {
 	__u32 state;		/* enum perfmon_state */
 	__u32 why;		/* PERFMON_WHY_* */
 	__u32 end;		/* enum perfmon_end */
-	__s32 target;		/* thread id or CPU; -1 when unloaded */
+	__s32 target;		/* thread or process id, or CPU; else -1 */
 	__u16 dialect;
 	__u16 format;
 	__u16 active_set;
@@ -379,7 +441,14 @@ struct perfmon_status {
 	__u64 buffer_size;
 	__u64 map_size;
 	__u64 capacity;		/* samples that fit, at the active set's largest */
-	__u64 reserved[10];
+	__u64 lost_records;	/* of forks, execs and exits */
+	/* Of a tree's latest load */
+	__u64 threads;		/* that are or were members */
+	__u64 missed;		/* times that a thread could not be followed */
+	__u64 untallied;	/* members that TALLIES leaves out */
+	__u64 escaped;		/* members that left by a privileged exec */
+	char escaped_to[PERFMON_COMM_SIZE];	/* the latest such program */
+	__u64 reserved[3];
 };
 
 enum perfmon_reg_kind {
@@ -401,7 +470,7 @@ struct perfmon_reg_info {
 enum perfmon_msg_type {
 	PERFMON_MSG_OVERFLOW = 1,	/* the context is masked */
 	PERFMON_MSG_END,		/* the context was unloaded for you */
-	PERFMON_MSG_WATERMARK,		/* the ring wants reading */
+	PERFMON_MSG_WATERMARK,		/* a ring, or the tallies, want reading */
 };
 
 /* read() returns one message, in the layout of the context's dialect. */
@@ -439,100 +508,6 @@ struct perfmon_v28_msg {
 /* mmap() offsets. Mappings are read-only and stay live, shared or private. */
 #define PERFMON_MMAP_BUFFER	0
 #define PERFMON_MMAP_SELF	0x40000000
-
-/* Every buffer starts with a header of this size. */
-#define PERFMON_HEADER_SIZE	128
-
-/*
- * Positions count bytes and never wrap. Position p is at offset
- * data_offset + p % data_size. Load head with acquire ordering, read the
- * records from tail up to it, then hand them back with CONSUME.
- */
-struct perfmon_ring_header {
-	__u32 version;		/* 1 */
-	__u32 data_offset;
-	__u64 data_size;
-	__u64 head;
-	__u64 tail;
-	__u64 samples;
-	__u64 lost;
-	__u64 reserved[10];
-};
-
-/* Skip records of unknown type by their size. None wraps round the end. */
-enum perfmon_record_type {
-	PERFMON_RECORD_PAD,
-	PERFMON_RECORD_SAMPLE,
-};
-
-struct perfmon_record {
-	__u16 type;		/* enum perfmon_record_type */
-	__u16 flags;
-	__u32 size;		/* of the whole record; a multiple of 8 */
-};
-
-#define PERFMON_SAMPLE_KERNEL	0x1	/* ip is a kernel address */
-#define PERFMON_SAMPLE_INEXACT	0x2	/* ip is where the thread entered the kernel, or 0 */
-
-/* Later versions may add parts after the values, each announced by a flag. */
-struct perfmon_ring_sample {
-	struct perfmon_record record;
-	__u64 ip;
-	__u64 time;		/* CLOCK_MONOTONIC, in nanoseconds */
-	__u64 period;		/* events since this counter was last loaded */
-	__u64 event_id;
-	__u32 pid;		/* 0 outside the creator's pid namespace */
-	__u32 tid;
-	__u32 cpu;
-	__u16 set;
-	__u16 pmd;		/* the counter that overflowed */
-	__u64 lost;		/* overflows lost since the sample before */
-	__u64 pmds;		/* the registers in values[], lowest first */
-	__u64 values[];
-};
-
-struct perfmon_v20_header {
-	__u64 count;
-	__u64 offset;		/* of the next entry */
-	__u64 reserved0;
-	__u64 overflows;	/* times that the buffer filled */
-	__u64 size;
-	__u32 version;
-	__u32 reserved[21];
-};
-
-struct perfmon_v28_header {
-	__u64 count;
-	__u64 offset;
-	__u64 overflows;
-	__u64 size;
-	__u64 min_space;	/* with less left than this, the buffer is full */
-	__u32 version;
-	__u32 flags;
-	__u64 reserved[10];
-};
-
-/* An entry of a linear buffer. values[] follows the counter's smpl_pmds. */
-struct perfmon_linear_entry {
-	__u32 tid;
-	union {
-		struct {
-			__u8 reserved[3];
-			__u8 pmd;
-		} v20;
-		struct {
-			__u16 pmd;
-			__u16 reserved;
-		} v28;
-	};
-	__u64 last_reset;
-	__u64 ip;
-	__u64 time;		/* v2.0: cycle counter; v2.8: nanoseconds */
-	__u16 cpu;
-	__u16 set;
-	__u32 pid;
-	__u64 values[];
-};
 
 /*
  * SNAPSHOT reads the active set into the mapped page, which is cheaper than a

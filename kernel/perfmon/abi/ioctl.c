@@ -65,6 +65,8 @@ static const struct command commands[] = {
 	[NR(REG_INFO)] = { perfmon_reg_info, OF(reg_info), COPY_BOTH | VECTOR },
 	[NR(SNAPSHOT)] = {},
 	[NR(STALL_INFO)] = { perfmon_stall_info, OF(stall_info), COPY_BOTH | VECTOR },
+	[NR(TALLIES)] = { perfmon_tallies, OF(tally), COPY_BOTH | VECTOR | COMMITS },
+	[NR(FILE)] = { perfmon_file, OF(file), COPY_BOTH | UNLOCKED | COMMITS },
 };
 
 /*
@@ -73,11 +75,11 @@ static const struct command commands[] = {
  */
 static __always_inline bool copy_in(struct chunk *to, const struct chunk __user *from, size_t nr)
 {
-	size_t i;
+	size_t i = nr;
 
 	if (!user_read_access_begin(from, nr * sizeof(*from)))
 		return false;
-	for (i = 0; i < nr; i++) {
+	while (i--) {
 		unsafe_get_user(to[i].low, &from[i].low, fault);
 		unsafe_get_user(to[i].high, &from[i].high, fault);
 	}
@@ -91,11 +93,11 @@ fault:
 
 static __always_inline bool copy_out(struct chunk __user *to, const struct chunk *from, size_t nr)
 {
-	size_t i;
+	size_t i = nr;
 
 	if (!user_write_access_begin(to, nr * sizeof(*to)))
 		return false;
-	for (i = 0; i < nr; i++) {
+	while (i--) {
 		unsafe_put_user(from[i].low, &to[i].low, fault);
 		unsafe_put_user(from[i].high, &to[i].high, fault);
 	}

@@ -18,7 +18,11 @@ static const char * const states[] = { "unloaded", "loaded", "masked" };
 static const char * const ends[] = { "none", "unload", "exit", "exec", "cpu-offline" };
 
 /* By bit number */
-static const char * const flags[] = { "block", "system-wide", "no-msg", "user-control" };
+static const char * const flags[] = {
+	"block", "system-wide", "no-msg", "user-control", "share", "tree", "cgroup", "task-pmds",
+	[ilog2(PERFMON_CTX_MAPPINGS)] = "mappings", "tasks",
+};
+
 static const char * const whys[] = {
 	"unloaded", "stopped", "masked", "displaced", "before-exec", "no-event", "buffer-full",
 };
@@ -67,6 +71,7 @@ int perfmon_set_info(struct perfmon_context *ctx, struct perfmon_request *req)
 			return ret;
 		}
 	}
+	perfmon_context_gather(ctx);
 	return perfmon_call_gated(&ctx->instance, gather_set_info, req);
 }
 
@@ -105,6 +110,7 @@ int perfmon_stall_info(struct perfmon_context *ctx, struct perfmon_request *req)
 			return ret;
 		}
 	}
+	perfmon_context_gather(ctx);
 	return perfmon_call_gated(&ctx->instance, gather_stall_info, req);
 }
 
@@ -113,6 +119,9 @@ static u32 why_not_counting(const struct perfmon_instance *inst)
 	const struct perfmon_set *set = inst->live->set;
 	u32 why = inst->holds & VISIBLE_HOLDS;
 
+	/* A ring holds back its thread and not its counters, but CONSUME is wanted all the same. */
+	if (inst->must_block && inst->output->buffer.format->consume)
+		why |= PERFMON_WHY_MASKED;
 	if (inst->start_on_exec)
 		why |= PERFMON_WHY_BEFORE_EXEC;
 	if (!(set->config->counters & set->used))
@@ -164,12 +173,13 @@ static int gather_status(struct perfmon_instance *inst, void *arg)
 		.clock_pmds = live->binding.stand_ins,
 		.stalled_pmds = live->stalled,
 		.buffer_size = buffer->size,
-		.map_size = PAGE_ALIGN(buffer->size),
+		.map_size = buffer->map_size,
 		.capacity = capacity(buffer, live->set),
+		.lost_records = stats->lost_records,
 	};
 	if (perfmon_is_loaded(inst)) {
-		status->state = inst->holds & PERFMON_HOLD_MASKED ? PERFMON_STATE_MASKED :
-								    PERFMON_STATE_LOADED;
+		status->state = status->why & PERFMON_WHY_MASKED ? PERFMON_STATE_MASKED :
+								   PERFMON_STATE_LOADED;
 		if (!inst->blocking)
 			status->flags &= ~PERFMON_CTX_BLOCK;
 	}
@@ -182,12 +192,16 @@ static void get_status(struct perfmon_context *ctx, struct perfmon_status *statu
 
 	lockdep_assert_held(&ctx->mutex);
 
+	perfmon_context_gather(ctx);
 	perfmon_call_gated(inst, gather_status, status);
 	strscpy(status->model, ctx->model->name, sizeof(status->model));
 	status->dialect = ctx->dialect;
 	status->nr_sets = ctx->nr_sets;
 	status->merged = perfmon_messages_merged(&ctx->output.messages);
-	if (status->state != PERFMON_STATE_UNLOADED)
+	status->missed = atomic_long_read(&ctx->scope.missed);
+	if (ctx->scope.tree)
+		perfmon_tree_status(&ctx->scope, status);
+	else if (status->state != PERFMON_STATE_UNLOADED && !ctx->scope.parts)
 		status->target = inst->task ? task_pid_vnr(inst->task) : inst->target_cpu;
 }
 
@@ -241,6 +255,11 @@ static void show(struct perfmon_context *ctx, const struct perfmon_status *statu
 	SHOW_COUNT(buffer_size);
 	SHOW_COUNT(map_size);
 	SHOW_COUNT(capacity);
+	SHOW_COUNT(lost_records);
+	SHOW_COUNT(threads);
+	SHOW_COUNT(missed);
+	SHOW_COUNT(untallied);
+	SHOW_COUNT(escaped);
 }
 
 void perfmon_status_show(struct perfmon_context *ctx, struct seq_file *seq)

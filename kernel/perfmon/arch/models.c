@@ -2,6 +2,7 @@
 /*
  * The models that this machine offers.
  */
+#include <linux/slab.h>
 #include <linux/string.h>
 
 #include "arch.h"
@@ -43,7 +44,39 @@ void perfmon_model_register(struct perfmon_model *model)
 		if (pmd->flags & PERFMON_PMD_IS_FROM_TRAP)
 			model->trap_pmds |= BIT_ULL(num);
 	}
+	model->plain = model;
 	list_add_tail(&model->node, &perfmon_models);
+}
+
+/*
+ * A copy of @plain with the task PMDs added, for the caller to free. They are not
+ * in every context, as they would make each set larger, and old programs see PMDs.
+ */
+const struct perfmon_model *perfmon_model_with_task_pmds(const struct perfmon_model *plain)
+{
+	static const char *const names[] = {
+		"CLOCK", "SWITCHES", "MIGRATIONS", "FAULTS", "MINOR_FAULTS", "MAJOR_FAULTS",
+	};
+	unsigned int nr_pmds = max_t(unsigned int, plain->nr_pmds, fls64(PERFMON_TASK_PMDS)), num;
+	struct {
+		struct perfmon_model model;
+		struct perfmon_pmd_desc pmds[];
+	} *copy = kzalloc(struct_size(copy, pmds, nr_pmds), GFP_KERNEL_ACCOUNT);
+
+	if (!copy)
+		return NULL;
+	memcpy(copy->pmds, plain->pmds, plain->nr_pmds * sizeof(*plain->pmds));
+	perfmon_for_each_reg(num, PERFMON_TASK_PMDS) {
+		copy->pmds[num].name = names[num - PERFMON_PMD_CLOCK];
+		copy->pmds[num].flags = PERFMON_PMD_IS_COUNTER;
+	}
+	copy->model = *plain;
+	copy->model.pmds = copy->pmds;
+	copy->model.nr_pmds = nr_pmds;
+	copy->model.task_pmds = PERFMON_TASK_PMDS;
+	copy->model.all_pmds |= PERFMON_TASK_PMDS;
+	copy->model.counter_pmds |= PERFMON_TASK_PMDS;
+	return &copy->model;
 }
 
 /* An empty name leaves *@model as it is. */
@@ -68,9 +101,11 @@ int __init perfmon_models_init(void)
 {
 	int ret = IS_ENABLED(CONFIG_PERF_EVENTS) ? perfmon_perf_init() : 0;
 
-	ret = ret ?: perfmon_arch_init();
 	if (ret)
 		return ret;
+	ret = perfmon_arch_init();
+	if (ret)
+		goto exit_perf;
 	if (IS_ENABLED(CONFIG_PERF_EVENTS))
 		perfmon_generic_register();
 	if (!list_empty(&perfmon_models))
@@ -78,10 +113,16 @@ int __init perfmon_models_init(void)
 
 	pr_err("perfmon: nothing can count: no direct engine, and no perf_event\n");
 	perfmon_arch_exit();
-	return -ENODEV;
+	ret = -ENODEV;
+exit_perf:
+	if (IS_ENABLED(CONFIG_PERF_EVENTS))
+		perfmon_perf_exit();
+	return ret;
 }
 
 void perfmon_models_exit(void)
 {
 	perfmon_arch_exit();
+	if (IS_ENABLED(CONFIG_PERF_EVENTS))
+		perfmon_perf_exit();
 }

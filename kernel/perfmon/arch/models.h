@@ -9,6 +9,7 @@ extern struct list_head perfmon_models;
 
 int perfmon_models_init(void);
 void perfmon_models_exit(void);
+const struct perfmon_model *perfmon_model_with_task_pmds(const struct perfmon_model *plain);
 int perfmon_model_find(const char name[PERFMON_NAME_SIZE], const struct perfmon_model **model,
 		       struct perfmon_error *err);
 

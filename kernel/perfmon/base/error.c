@@ -45,6 +45,9 @@ static int errno_of(enum perfmon_reason reason)
 	case PERFMON_E_KERNEL_ACCESS:
 	case PERFMON_E_LOCKDOWN:
 		return -EPERM;
+	case PERFMON_E_NO_CGROUP:
+		return -EBADF;
+	case PERFMON_E_NO_FILE:
 	case PERFMON_E_NO_EVENT:
 	case PERFMON_E_FOREIGN_EVENT:
 		return -ENOENT;

@@ -114,7 +114,21 @@ struct perfmon_model {
 	u64 read_only_pmds;
 	u64 address_pmds;
 	u64 trap_pmds;
+
+	/* private: what perfmon_model_with_task_pmds() adds, and to which model */
+	u64 task_pmds;
+	const struct perfmon_model *plain;
+	struct rcu_head rcu;
 };
+
+/* No model has registers of these numbers, and engines leave them to the core. */
+#define PERFMON_TASK_PMDS	GENMASK_ULL(PERFMON_PMD_MAJOR_FAULTS, PERFMON_PMD_CLOCK)
+
+static inline u64 perfmon_model_counters(const struct perfmon_model *model,
+					 const struct perfmon_config *config)
+{
+	return model->plain->counters(model->plain, config) | model->task_pmds;
+}
 
 static inline u64 perfmon_pmc_forced(const struct perfmon_pmc_desc *desc, u64 value,
 				     bool system_wide)

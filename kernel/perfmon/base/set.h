@@ -33,6 +33,9 @@ struct perfmon_config {
 	u64 pmcs[];
 };
 
+/* Coarse time, in which an interval fits 32 bits */
+#define PERFMON_TICKS(ns)	((u32)((ns) >> 7))
+
 /* What is to happen when a counter overflows. The members are those of struct perfmon_pmd. */
 struct perfmon_pmd_rules {
 	u64 long_reset;
@@ -42,6 +45,7 @@ struct perfmon_pmd_rules {
 	u64 reset_pmds;
 	u64 event_id;
 	u32 switch_count;
+	u32 interval;		/* for a frequency: between overflows, in PERFMON_TICKS */
 };
 
 /* One PMD's share of an instance's state. It is here so that output/ can record it. */
@@ -49,7 +53,10 @@ struct perfmon_pmd_state {
 	u64 value;
 	u64 last_reset;
 	u64 stalled_ns;		/* active time in which it had no hardware counter */
-	u32 random;
+	union {
+		u32 random;
+		u32 overflowed_at;	/* for a frequency: active time, in PERFMON_TICKS */
+	};
 	u32 switch_left;
 };
 
@@ -59,6 +66,7 @@ struct perfmon_set {
 	u64 used;			/* PMDs that may be read */
 	u64 notify;
 	u64 randomised;
+	u64 elaborate;			/* PMDs whose reload is more than storing a value */
 	u64 timeout_ns;
 	u16 id;
 	u16 flags;			/* PERFMON_SET_* */

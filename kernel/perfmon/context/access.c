@@ -39,6 +39,16 @@ int perfmon_may_watch_cpu(struct perfmon_error *err)
 	return is_privileged() ? 0 : perfmon_fail(err, PERFMON_E_CPU_ACCESS);
 }
 
+/* Asked of every caller, so it leaves no trace in the audit log. */
+bool perfmon_may_watch_any_thread(bool block)
+{
+	struct user_namespace *ns = &init_user_ns;
+
+	return ns_capable_noaudit(ns, CAP_SYS_PTRACE) ||
+	       ((ns_capable_noaudit(ns, CAP_PERFMON) || ns_capable_noaudit(ns, CAP_SYS_ADMIN)) &&
+		(!block || ns_capable_noaudit(ns, CAP_KILL)));
+}
+
 int perfmon_may_watch_thread(struct task_struct *task, bool block, struct perfmon_error *err)
 {
 	int denied;

@@ -14,6 +14,7 @@ extern kgid_t perfmon_sys_group;
 int perfmon_may_watch_kernel(struct perfmon_error *err);
 int perfmon_may_watch_cpu(struct perfmon_error *err);
 int perfmon_may_watch_thread(struct task_struct *task, bool block, struct perfmon_error *err);
+bool perfmon_may_watch_any_thread(bool block);
 bool perfmon_may_see_kernel(void);
 
 #endif

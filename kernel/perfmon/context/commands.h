@@ -17,11 +17,13 @@ int perfmon_create_sets(struct perfmon_context *ctx, struct perfmon_request *req
 int perfmon_delete_sets(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_unload(struct perfmon_context *ctx, struct perfmon_request *req);
+int perfmon_tallies(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_start_with_set(struct perfmon_context *ctx, struct perfmon_request *req);
 
 /* These take the mutex themselves, if they have to. @err may be NULL. */
 int perfmon_read_pmds(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_consume(struct perfmon_context *ctx, struct perfmon_request *req);
+int perfmon_file(struct perfmon_context *ctx, struct perfmon_request *req);
 int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_error *err);
 int perfmon_start(struct perfmon_context *ctx, struct perfmon_error *err);
 int perfmon_stop(struct perfmon_context *ctx, struct perfmon_error *err);

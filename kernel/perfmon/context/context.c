@@ -7,31 +7,87 @@
 
 #include "arch/models.h"
 #include "instance/hold.h"
+#include "instance/keys.h"
 #include "sets.h"
 
-#define CONTEXT_FLAGS	(PERFMON_CTX_BLOCK | PERFMON_CTX_SYSTEM_WIDE | PERFMON_CTX_NO_MSG | \
-			 PERFMON_CTX_USER_CONTROL)
+#define SCOPE_FLAGS	(PERFMON_CTX_SYSTEM_WIDE | PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
+#define SPREAD_FLAGS	(PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
+#define RECORD_FLAGS	(PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS)
+#define CONTEXT_FLAGS	(PERFMON_CTX_BLOCK | PERFMON_CTX_NO_MSG | PERFMON_CTX_USER_CONTROL | \
+			 PERFMON_CTX_SHARE | PERFMON_CTX_TASK_PMDS | SCOPE_FLAGS | RECORD_FLAGS)
+
+/* A context is just over a power of two, so kmalloc() would waste nearly as much again. */
+static struct kmem_cache *contexts;
+
+int __init perfmon_contexts_init(void)
+{
+	contexts = KMEM_CACHE(perfmon_context, SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN);
+	return contexts ? 0 : -ENOMEM;
+}
+
+void perfmon_contexts_exit(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(contexts);
+}
+
+static void free_memory(struct rcu_head *rcu)
+{
+	kmem_cache_free(contexts, container_of(rcu, struct perfmon_context, rcu));
+}
+
+static void free_model(const struct perfmon_model *model)
+{
+	if (model && model->task_pmds)
+		kfree_rcu((struct perfmon_model *)model, rcu);
+}
 
 static void free_context(struct kref *kref)
 {
-	struct perfmon_context *ctx = container_of(kref, struct perfmon_context, kref);
+	struct perfmon_context *ctx = container_of(kref, struct perfmon_context, owner.kref);
 
-	kfree_rcu(ctx, rcu);
+	perfmon_scope_free(&ctx->scope);
+	perfmon_files_destroy(ctx->files);
+	free_model(ctx->model);
+	call_rcu(&ctx->rcu, free_memory);
 }
 
 struct perfmon_context *perfmon_context_alloc(void)
 {
-	struct perfmon_context *ctx = kzalloc(sizeof(*ctx), GFP_KERNEL_ACCOUNT);
+	struct perfmon_context *ctx = kmem_cache_zalloc(contexts, GFP_KERNEL);
 
 	if (!ctx)
 		return NULL;
-	kref_init(&ctx->kref);
+	kref_init(&ctx->owner.kref);
+	ctx->owner.free = free_context;
 	mutex_init(&ctx->mutex);
 	xa_init_flags(&ctx->sets, XA_FLAGS_ACCOUNT);
 	perfmon_output_init(&ctx->output);
-	perfmon_instance_init(&ctx->instance, &ctx->mutex, &ctx->output);
-	perfmon_scope_init(&ctx->scope, &ctx->instance, &ctx->kref, free_context);
+	perfmon_instance_init(&ctx->instance, &ctx->mutex, &ctx->output, &ctx->owner);
+	perfmon_scope_init(&ctx->scope, &ctx->instance);
 	return ctx;
+}
+
+/* For the flags that the first release lacked */
+static int check_scope_and_records(const struct perfmon_create *args, struct perfmon_error *err)
+{
+	u32 flags = args->flags, scope = flags & SCOPE_FLAGS;
+	bool ring = args->format == PERFMON_FORMAT_RING;
+
+	if (scope & (scope - 1))
+		return perfmon_refuse(err, PERFMON_E_FLAG_CONFLICT, PERFMON_F_FLAGS, scope);
+	if ((flags & RECORD_FLAGS) && !ring)
+		return perfmon_refuse(err, PERFMON_E_NOT_RING, PERFMON_F_FLAGS, flags & RECORD_FLAGS);
+	if (!(flags & SPREAD_FLAGS))
+		return 0;
+
+	/* Nothing may wait for RESTART, as one restart could not serve every CPU. */
+	if (args->dialect != PERFMON_DIALECT_NATIVE)
+		return perfmon_refuse(err, PERFMON_E_SCOPE, PERFMON_F_DIALECT, args->dialect);
+	if (!ring && (args->format != PERFMON_FORMAT_NONE || (flags & PERFMON_CTX_BLOCK)))
+		return perfmon_refuse(err, PERFMON_E_SCOPE, PERFMON_F_FORMAT, args->format);
+	return perfmon_check_exclusive(flags, scope | PERFMON_CTX_USER_CONTROL, err) ?:
+	       perfmon_check_exclusive(flags, PERFMON_CTX_CGROUP | PERFMON_CTX_BLOCK, err);
 }
 
 static int check_create(const struct perfmon_create *args, struct perfmon_error *err)
@@ -44,7 +100,46 @@ static int check_create(const struct perfmon_create *args, struct perfmon_error 
 	return perfmon_check_reserved(args->reserved, err) ?:
 	       perfmon_check_flags(args->flags, CONTEXT_FLAGS, err) ?:
 	       perfmon_check_exclusive(args->flags, PERFMON_CTX_BLOCK | PERFMON_CTX_SYSTEM_WIDE,
-				       err);
+				       err) ?:
+	       check_scope_and_records(args, err);
+}
+
+/* Returns false for lack of memory. */
+static bool allocate_for_flags(struct perfmon_context *ctx, const struct perfmon_model **model)
+{
+	if (ctx->flags & PERFMON_CTX_TASK_PMDS)
+		*model = perfmon_model_with_task_pmds(*model);
+	if (ctx->flags & PERFMON_CTX_MAPPINGS)
+		ctx->files = perfmon_files_create();
+	return *model && (ctx->files || !(ctx->flags & PERFMON_CTX_MAPPINGS)) &&
+	       !((ctx->flags & SPREAD_FLAGS) && perfmon_parts_create(&ctx->scope)) &&
+	       !((ctx->flags & PERFMON_CTX_TREE) && perfmon_tree_create(&ctx->scope));
+}
+
+static int create_instances(struct perfmon_context *ctx, const struct perfmon_model *model,
+			    const struct perfmon_create *args, struct perfmon_error *err)
+{
+	int ret = 0;
+
+	perfmon_instance_create(&ctx->instance, model, ctx->rules, ctx->flags);
+	if (ctx->scope.parts)
+		ret = perfmon_parts_set_up(&ctx->scope, args, ctx->files);
+	else if (ctx->files)
+		ret = perfmon_keys_create(&ctx->instance, ctx->files);
+	return ret ? perfmon_fail(err, PERFMON_E_NO_MEMORY) : 0;
+}
+
+/* CREATE may be tried again. */
+static void undo_create(struct perfmon_context *ctx, const struct perfmon_model *model)
+{
+	perfmon_parts_delete(&ctx->scope);
+	perfmon_tree_delete(&ctx->scope);
+	perfmon_instance_uncreate(&ctx->instance);
+	perfmon_buffer_destroy(&ctx->output.buffer);
+	perfmon_sets_destroy(ctx);
+	perfmon_files_destroy(ctx->files);
+	ctx->files = NULL;
+	free_model(model);
 }
 
 int perfmon_context_create(struct perfmon_context *ctx, struct perfmon_request *req)
@@ -63,21 +158,25 @@ int perfmon_context_create(struct perfmon_context *ctx, struct perfmon_request *
 		return ret;
 
 	ctx->flags = args->flags;
-	ret = perfmon_sets_init(ctx, model, err) ?:
-	      perfmon_output_create(&ctx->output, model, args, err);
+	ctx->dialect = args->dialect;
+	ctx->rules = perfmon_dialect_find(args->dialect);
+	if (allocate_for_flags(ctx, &model))
+		ret = perfmon_sets_init(ctx, model, err) ?:
+		      perfmon_output_create(&ctx->output, model, args,
+					    ctx->scope.parts ? ctx->scope.parts->nr : 1, err) ?:
+		      create_instances(ctx, model, args, err);
+	else
+		ret = perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	if (ret) {
-		perfmon_sets_destroy(ctx);
+		undo_create(ctx, model);
 		return ret;
 	}
 
-	ctx->dialect = args->dialect;
-	ctx->rules = perfmon_dialect_find(args->dialect);
-	perfmon_instance_create(&ctx->instance, model, ctx->rules, ctx->flags);
 	/* read() and mmap() take no mutex; see perfmon_context_model(). */
 	smp_store_release(&ctx->model, model);
 
 	strscpy_pad(args->model, model->name, sizeof(args->model));
-	args->map_size = PAGE_ALIGN(ctx->output.buffer.size);
+	args->map_size = ctx->output.buffer.map_size;
 	return 0;
 }
 
@@ -88,10 +187,13 @@ int perfmon_context_call_slow(struct perfmon_context *ctx, perfmon_gated_fn fn, 
 
 	if (mutex_lock_killable(&ctx->mutex))
 		return perfmon_fail(err, PERFMON_E_INTERRUPTED);
-	if (ctx->model)
+	if (ctx->model) {
+		perfmon_context_gather(ctx);
 		ret = perfmon_call_gated(&ctx->instance, fn, arg);
-	else
+		perfmon_context_spread(ctx);
+	} else {
 		ret = perfmon_fail(err, PERFMON_E_NOT_CREATED);
+	}
 	mutex_unlock(&ctx->mutex);
 	return ret;
 }
@@ -126,9 +228,8 @@ void perfmon_context_close(struct perfmon_context *ctx)
 	perfmon_scope_release(&ctx->scope);
 	mutex_unlock(&ctx->mutex);
 
-	perfmon_instance_destroy(&ctx->instance);
 	perfmon_scope_destroy(&ctx->scope);
 	perfmon_sets_destroy(ctx);
 	perfmon_output_destroy(&ctx->output);
-	kref_put(&ctx->kref, free_context);
+	kref_put(&ctx->owner.kref, free_context);
 }

@@ -10,10 +10,9 @@
  *	  the target's exec_update_lock
  *	    hooks_lock, the engines' and drivers' locks
  *	      the CPU hotplug lock, mmap_lock
- *	        perfmon_targets_lock
- *	          the runqueue lock
- *	            the gate of an instance on a CPU
- *	              the gate of an instance on a thread
+ *	        perfmon_claims_lock, the runqueue lock
+ *	          an instance's gate
+ *	            the gates of the other residents of its CPU, as it is detached
  *
  * mmap() runs under mmap_lock, so it never takes ctx->mutex. Nobody is woken
  * under a gate.
@@ -37,6 +36,7 @@ struct perfmon_context {
 	const struct perfmon_dialect_rules *rules;
 	enum perfmon_dialect dialect;	/* only to report; @rules says what it means */
 	u32 flags;
+	struct perfmon_files *files;	/* with PERFMON_CTX_MAPPINGS */
 
 	/* Under the mutex */
 	struct mutex mutex;
@@ -44,7 +44,7 @@ struct perfmon_context {
 	unsigned int nr_sets;
 	bool events_refused;		/* by the latest load that got that far */
 
-	struct kref kref;		/* the file, and each claim on a thread */
+	struct perfmon_owner owner;	/* the file, and work that is queued on threads */
 	struct rcu_head rcu;		/* hooks and traps find the instance under RCU */
 };
 
@@ -56,11 +56,36 @@ struct perfmon_request {
 	struct perfmon_error err;
 };
 
+int perfmon_contexts_init(void);
+void perfmon_contexts_exit(void);
+
 struct perfmon_context *perfmon_context_alloc(void);
 void perfmon_context_close(struct perfmon_context *ctx);
 int perfmon_context_mmap(struct perfmon_context *ctx, struct vm_area_struct *vma);
 int perfmon_context_call_slow(struct perfmon_context *ctx, perfmon_gated_fn fn, void *arg,
 			      struct perfmon_error *err);
+
+/* Under the mutex, before a command reads the context's own instance */
+static inline void perfmon_context_gather(struct perfmon_context *ctx)
+{
+	if (ctx->scope.parts)
+		perfmon_parts_gather(&ctx->scope);
+}
+
+/* Likewise, after one that may have started or stopped it */
+static inline void perfmon_context_spread(struct perfmon_context *ctx)
+{
+	if (ctx->scope.parts)
+		perfmon_parts_follow_whole(&ctx->scope);
+}
+
+/* Each part has a gate of its own, so the sets that they share cannot change under them. */
+static inline int perfmon_context_may_write(struct perfmon_context *ctx, struct perfmon_error *err)
+{
+	if (unlikely(ctx->scope.parts) && perfmon_scope_has_target(&ctx->scope))
+		return perfmon_fail(err, PERFMON_E_LOADED);
+	return 0;
+}
 
 /* NULL until CREATE has succeeded */
 static inline const struct perfmon_model *perfmon_context_model(struct perfmon_context *ctx)

@@ -2,12 +2,13 @@
 /*
  * The commands that drive a loaded context: start, stop, restart and consume.
  */
+#include <linux/nospec.h>
 #include <linux/sched/signal.h>
 
 #include "commands.h"
 #include "instance/defer.h"
 #include "instance/hold.h"
-#include "instance/notify.h"
+#include "instance/keys.h"
 #include "instance/switch.h"
 
 static __always_inline int may_start(struct perfmon_instance *inst, void *err)
@@ -51,6 +52,9 @@ int perfmon_start_with_set(struct perfmon_context *ctx, struct perfmon_request *
 	if (!live)
 		return perfmon_no_set(err, args->set);
 
+	/* Each part has an active set of its own. */
+	if (ctx->scope.parts)
+		return perfmon_refuse(err, PERFMON_E_SCOPE, PERFMON_F_SET, args->set);
 	if (live != READ_ONCE(inst->live))
 		perfmon_switch_to(inst, live);
 	return perfmon_call_gated(inst, start, err);
@@ -108,30 +112,53 @@ static int consume(struct perfmon_instance *inst, void *arg)
 	struct perfmon_buffer *buffer = &inst->output->buffer;
 	struct perfmon_request *req = arg;
 	const struct perfmon_consume *args = req->args;
-	unsigned int state;
 	int ret;
 
 	if (!buffer->format->consume)
 		return perfmon_fail(&req->err, PERFMON_E_NOT_RING);
 	ret = perfmon_check_reserved(args->reserved, &req->err) ?:
 	      buffer->format->consume(buffer, args->tail, &req->err);
-	if (ret || !perfmon_is_loaded(inst))
-		return ret;
+	if (!ret && perfmon_is_loaded(inst))
+		perfmon_mind_ring(inst);
+	return ret;
+}
 
-	state = buffer->format->state(buffer);
-	if (state & PERFMON_BUFFER_NEEDS_READER)
-		perfmon_notify(inst, PERFMON_MSG_WATERMARK, 0);
-	if ((inst->holds & PERFMON_HOLD_MASKED) && !(state & PERFMON_BUFFER_NEARLY_FULL))
-		perfmon_unmask(inst);
-	return 0;
+static int consume_from_part(struct perfmon_context *ctx, struct perfmon_instance *part,
+			     struct perfmon_request *req)
+{
+	int ret;
+
+	if (mutex_lock_killable(&ctx->mutex))
+		return perfmon_fail(&req->err, PERFMON_E_INTERRUPTED);
+	ret = perfmon_call_gated(part, consume, req);
+	mutex_unlock(&ctx->mutex);
+	return ret;
 }
 
 int perfmon_consume(struct perfmon_context *ctx, struct perfmon_request *req)
 {
-	int ret = perfmon_context_call(ctx, consume, req, &req->err);
+	struct perfmon_instance *inst = &ctx->instance;
+	struct perfmon_consume *args = req->args;
+	const struct perfmon_parts *parts;
+	int ret;
 
+	if (!perfmon_context_model(ctx))
+		return perfmon_fail(&req->err, PERFMON_E_NOT_CREATED);
+	parts = ctx->scope.parts;
+	if (parts) {
+		if (args->ring >= parts->nr)
+			return perfmon_refuse(&req->err, PERFMON_E_NO_RING, PERFMON_F_RING, parts->nr);
+		inst = parts->by_ring[array_index_nospec(args->ring, parts->nr)];
+		args->ring = 0;
+	}
+
+	/* This may wait for a thread's address space, so it comes before the mutex. */
+	if (inst->keys)
+		perfmon_keys_answer(inst);
+	ret = parts ? consume_from_part(ctx, inst, req) :
+		      perfmon_context_call(ctx, consume, req, &req->err);
 	if (!ret)
-		perfmon_unblock(&ctx->instance);
+		perfmon_unblock(inst);
 	return ret;
 }
 
@@ -152,6 +179,7 @@ void perfmon_stop_blocking(struct perfmon_context *ctx)
 	mutex_lock(&ctx->mutex);
 	if (ctx->scope.loader == task_tgid(current))
 		perfmon_call_gated(&ctx->instance, stop_blocking, NULL);
+	perfmon_context_spread(ctx);
 	mutex_unlock(&ctx->mutex);
 	perfmon_unblock(&ctx->instance);
 }

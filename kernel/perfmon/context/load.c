@@ -3,7 +3,9 @@
  * Loading and unloading. A load checks the caller's rights, has the scope claim
  * the target, binds the sets to the engine, and activates the instance.
  */
+#include <linux/cred.h>
 #include <linux/nospec.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
 #include "access.h"
@@ -12,7 +14,8 @@
 #include "kcompat/exec.h"
 #include "leftovers.h"
 
-#define LOAD_FLAGS	(PERFMON_LOAD_START | PERFMON_LOAD_START_ON_EXEC)
+#define START_FLAGS	(PERFMON_LOAD_START | PERFMON_LOAD_START_ON_EXEC)
+#define TREE_FLAGS	(PERFMON_LOAD_CHILDREN | PERFMON_LOAD_PRESENT_ONLY | PERFMON_LOAD_TALLY)
 
 /* The descriptor may have changed hands since the PMCs were written. */
 static int check_levels(struct perfmon_activation *how, struct perfmon_error *err)
@@ -30,15 +33,26 @@ static int check_levels(struct perfmon_activation *how, struct perfmon_error *er
 	return 0;
 }
 
+/* The caller may watch @task. Without privilege, that goes only for threads like it. */
+static int claim_process(struct perfmon_context *ctx, struct task_struct *task, u32 flags,
+			 const struct cred *checked, struct perfmon_error *err)
+{
+	bool any = same_thread_group(task, current) ||
+		   perfmon_may_watch_any_thread(ctx->flags & PERFMON_CTX_BLOCK);
+
+	return perfmon_scope_claim_tree(&ctx->scope, task, flags, any ? NULL : checked, err);
+}
+
 /*
  * If the task's exec count is the same before the access check and at the claim,
  * the check was made on the program that it still runs. And as we hold its exec
  * lock for the claim, the exec hook will see that before the next program starts.
  */
-static int check_and_claim(struct perfmon_context *ctx, struct task_struct *task,
+static int check_and_claim(struct perfmon_context *ctx, struct task_struct *task, u32 flags,
 			   struct perfmon_error *err)
 {
 	struct rw_semaphore *lock = perfmon_task_exec_lock(task);
+	const struct cred *cred;
 	bool checked = false;
 	u64 execs = 0;
 	int ret;
@@ -56,32 +70,62 @@ static int check_and_claim(struct perfmon_context *ctx, struct task_struct *task
 			return ret;
 		checked = true;
 	}
-	ret = perfmon_scope_claim_thread(&ctx->scope, task, err);
+	if (ctx->flags & PERFMON_CTX_TREE) {
+		cred = get_task_cred(task);
+		ret = claim_process(ctx, task, flags, cred, err);
+		put_cred(cred);
+	} else {
+		ret = perfmon_scope_claim_thread(&ctx->scope, task, err);
+	}
 	up_read(lock);
 	return ret;
 }
 
-static int claim_thread(struct perfmon_context *ctx, pid_t tid, struct perfmon_error *err)
+/* A process lives on after its first thread, but only a live one can be checked. */
+static struct task_struct *find_thread(pid_t tid, bool any_of_process)
 {
+	struct task_struct *task, *thread;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(tid), PIDTYPE_PID);
+	if (task && any_of_process && (task->flags & PF_EXITING)) {
+		for_each_thread(task, thread) {
+			if (!(thread->flags & (PF_EXITING | PF_IO_WORKER))) {
+				task = thread;
+				break;
+			}
+		}
+	}
+	if (task)
+		get_task_struct(task);
+	rcu_read_unlock();
+	return task;
+}
+
+static int claim_thread_or_tree(struct perfmon_context *ctx, pid_t tid, u32 flags,
+				struct perfmon_error *err)
+{
+	bool blocks = (ctx->flags & PERFMON_CTX_BLOCK) && !ctx->rules->allows_block_on_self;
+	bool tree = ctx->flags & PERFMON_CTX_TREE;
 	struct task_struct *task;
 	int ret;
 
 	if (!tid || tid == PERFMON_TARGET_SELF || tid == task_pid_vnr(current)) {
-		if ((ctx->flags & PERFMON_CTX_BLOCK) && !ctx->rules->allows_block_on_self)
+		if (blocks)
 			return perfmon_fail(err, PERFMON_E_BLOCK_SELF);
-		return perfmon_scope_claim_thread(&ctx->scope, current, err);
+		return tree ? claim_process(ctx, current, flags, NULL, err) :
+			      perfmon_scope_claim_thread(&ctx->scope, current, err);
 	}
 
-	rcu_read_lock();
-	task = get_pid_task(find_vpid(tid), PIDTYPE_PID);
-	rcu_read_unlock();
+	task = find_thread(tid, tree);
 	if (!task)
 		return perfmon_fail(err, PERFMON_E_NO_THREAD);
-
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER))
 		ret = perfmon_fail(err, PERFMON_E_KERNEL_THREAD);
+	else if (tree && blocks && same_thread_group(task, current))
+		ret = perfmon_fail(err, PERFMON_E_BLOCK_SELF);
 	else
-		ret = check_and_claim(ctx, task, err);
+		ret = check_and_claim(ctx, task, flags, err);
 	put_task_struct(task);
 	return ret;
 }
@@ -99,10 +143,17 @@ static int claim_cpu(struct perfmon_context *ctx, int cpu, struct perfmon_error 
 	return perfmon_scope_claim_cpu(&ctx->scope, array_index_nospec(cpu, nr_cpu_ids), err);
 }
 
-static int claim_target(struct perfmon_context *ctx, int target, struct perfmon_error *err)
+static int claim_target(struct perfmon_context *ctx, const struct perfmon_load *args,
+			struct perfmon_error *err)
 {
-	int ret = ctx->flags & PERFMON_CTX_SYSTEM_WIDE ? claim_cpu(ctx, target, err) :
-							 claim_thread(ctx, target, err);
+	int target = args->target, ret;
+
+	if (ctx->flags & PERFMON_CTX_SYSTEM_WIDE)
+		ret = claim_cpu(ctx, target, err);
+	else if (ctx->flags & PERFMON_CTX_CGROUP)
+		ret = perfmon_may_watch_cpu(err) ?: perfmon_scope_claim_cgroup(&ctx->scope, target, err);
+	else
+		ret = claim_thread_or_tree(ctx, target, args->flags, err);
 
 	if (ret && err->field == PERFMON_F_NONE) {
 		err->field = PERFMON_F_TARGET;
@@ -132,6 +183,49 @@ static int bind_sets(struct perfmon_context *ctx, struct perfmon_live_set *first
 	return ret;
 }
 
+/* With no ring, a counter that notifies would wait for RESTART. */
+static int check_spread_sets(struct perfmon_context *ctx, struct perfmon_live_set *first,
+			     struct perfmon_error *err)
+{
+	struct perfmon_live_set *live;
+	int ret;
+
+	perfmon_for_each_live_set(live, first) {
+		if (ctx->output.buffer.memory || !live->set->notify)
+			continue;
+		ret = perfmon_fail(err, PERFMON_E_NOT_RING);
+		perfmon_blame(err, PERFMON_NO_INDEX, __ffs64(live->set->notify), live->id);
+		return ret;
+	}
+	return 0;
+}
+
+static int make_ready(struct perfmon_context *ctx, const struct perfmon_activation *how,
+		      struct perfmon_error *err)
+{
+	if (ctx->scope.parts)
+		return check_spread_sets(ctx, how->first, err) ?:
+		       perfmon_parts_load(&ctx->scope, how, err);
+	return perfmon_instance_reserve(&ctx->instance, err) ?: bind_sets(ctx, how->first, err);
+}
+
+static int check_flags(const struct perfmon_context *ctx, u32 flags, struct perfmon_error *err)
+{
+	int ret = perfmon_check_flags(flags, START_FLAGS | TREE_FLAGS, err) ?:
+		  perfmon_check_exclusive(flags, START_FLAGS, err) ?:
+		  perfmon_check_exclusive(flags, PERFMON_LOAD_CHILDREN | PERFMON_LOAD_PRESENT_ONLY, err);
+
+	if (ret)
+		return ret;
+	if ((ctx->flags & (PERFMON_CTX_SYSTEM_WIDE | PERFMON_CTX_CGROUP)) &&
+	    (flags & PERFMON_LOAD_START_ON_EXEC))
+		return perfmon_refuse(err, PERFMON_E_FLAG_CONFLICT, PERFMON_F_FLAGS,
+				      PERFMON_LOAD_START_ON_EXEC);
+	if (!(ctx->flags & PERFMON_CTX_TREE) && (flags & TREE_FLAGS))
+		return perfmon_refuse(err, PERFMON_E_SCOPE, PERFMON_F_FLAGS, flags & TREE_FLAGS);
+	return 0;
+}
+
 int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 {
 	bool system_wide = ctx->flags & PERFMON_CTX_SYSTEM_WIDE;
@@ -145,14 +239,9 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 
 	lockdep_assert_held(&ctx->mutex);
 
-	ret = perfmon_check_reserved(args->reserved, err) ?:
-	      perfmon_check_flags(args->flags, LOAD_FLAGS, err) ?:
-	      perfmon_check_exclusive(args->flags, LOAD_FLAGS, err);
+	ret = perfmon_check_reserved(args->reserved, err) ?: check_flags(ctx, args->flags, err);
 	if (ret)
 		return ret;
-	if (system_wide && (args->flags & PERFMON_LOAD_START_ON_EXEC))
-		return perfmon_refuse(err, PERFMON_E_FLAG_CONFLICT, PERFMON_F_FLAGS,
-				      PERFMON_LOAD_START_ON_EXEC);
 	if (perfmon_scope_has_target(&ctx->scope))
 		return perfmon_fail(err, PERFMON_E_LOADED);
 	how.first = perfmon_live_find(inst, args->set);
@@ -164,18 +253,18 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 
 	earlier_messages = messages->head;
 	perfmon_live_link(inst, ctx->nr_sets);
-	ret = check_levels(&how, err) ?:
-	      claim_target(ctx, args->target, err) ?:
-	      perfmon_instance_reserve(inst, err) ?:
-	      bind_sets(ctx, how.first, err);
+	ret = check_levels(&how, err) ?: claim_target(ctx, args, err) ?: make_ready(ctx, &how, err);
 	if (!ret && perfmon_instance_activate(inst, &how))
 		ret = perfmon_refuse(err, system_wide ? PERFMON_E_NO_CPU : PERFMON_E_NO_THREAD,
 				     PERFMON_F_TARGET, args->target);
-	if (ret)
+	if (ret) {
 		perfmon_scope_release(&ctx->scope);
-	else if (earlier_messages)
+		return ret;
+	}
+	if (earlier_messages)
 		perfmon_messages_discard(messages, earlier_messages);
-	return ret;
+	perfmon_context_spread(ctx);
+	return 0;
 }
 
 int perfmon_unload(struct perfmon_context *ctx, struct perfmon_request *req)

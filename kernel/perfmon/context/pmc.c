@@ -145,7 +145,7 @@ static int write_bank(struct perfmon_context *ctx, struct perfmon_request *req,
 	struct perfmon_live_set *live;
 	struct drafts drafts = {};
 	unsigned int i;
-	int ret = 0;
+	int ret = perfmon_context_may_write(ctx, &req->err);
 
 	lockdep_assert_held(&ctx->mutex);
 
@@ -158,7 +158,7 @@ static int write_bank(struct perfmon_context *ctx, struct perfmon_request *req,
 	for (live = drafts.first; live && !ret; live = live->next_draft) {
 		struct perfmon_config *draft = live->set->draft;
 
-		draft->counters = ctx->model->counters(ctx->model, draft) & ~draft->dropped;
+		draft->counters = perfmon_model_counters(ctx->model, draft) & ~draft->dropped;
 		if (inst->bound)
 			ret = perfmon_live_bind(inst, live, draft, &live->draft, false, &req->err);
 		if (ret)

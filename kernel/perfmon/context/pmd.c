@@ -7,14 +7,23 @@
 
 #include "commands.h"
 #include "instance/hold.h"
+#include "instance/period.h"
 
-#define ACTION_FLAGS	(PERFMON_PMD_NOTIFY | PERFMON_PMD_RANDOM)
+#define ACTION_FLAGS	(PERFMON_PMD_NOTIFY | PERFMON_PMD_RANDOM | PERFMON_PMD_ADAPT)
 #define PMD_FLAGS	(ACTION_FLAGS | PERFMON_PMD_KEEP_VALUES | PERFMON_PMD_KEEP_ACTIONS)
 
 static int check_mask(u64 bad, enum perfmon_reason reason, enum perfmon_field field,
 		      struct perfmon_error *err)
 {
 	return bad ? perfmon_refuse(err, reason, field, __ffs64(bad)) : 0;
+}
+
+static int check_frequency(const struct perfmon_pmd *pmd, struct perfmon_error *err)
+{
+	if (!pmd->frequency || pmd->frequency > PERFMON_MAX_FREQUENCY)
+		return perfmon_refuse(err, PERFMON_E_FREQUENCY, PERFMON_F_FREQUENCY,
+				      PERFMON_MAX_FREQUENCY);
+	return perfmon_check_exclusive(pmd->flags, PERFMON_PMD_ADAPT | PERFMON_PMD_RANDOM, err);
 }
 
 static int check_actions(const struct perfmon_model *model, const struct perfmon_pmd *pmd,
@@ -49,8 +58,12 @@ static int check_pmd(struct perfmon_context *ctx, const struct perfmon_pmd *pmd,
 		return perfmon_refuse(err, PERFMON_E_NO_PMD, PERFMON_F_NUM, pmd->num);
 	if (!live)
 		return perfmon_no_set(err, pmd->set);
-	ret = perfmon_check_reserved(pmd->reserved, err) ?:
+	ret = perfmon_check_zero(&pmd->reserved[1], 2 * sizeof(*pmd->reserved), err) ?:
 	      perfmon_check_flags(pmd->flags, PMD_FLAGS, err);
+	if (!ret && (pmd->flags & PERFMON_PMD_ADAPT))
+		ret = check_frequency(pmd, err);
+	else if (!ret && pmd->frequency)
+		ret = perfmon_check_reserved(pmd->frequency, err);
 	if (ret)
 		return ret;
 
@@ -98,6 +111,8 @@ static void store_actions(struct perfmon_live_set *live, unsigned int num,
 	rules->reset_pmds = pmd->reset_pmds;
 	rules->event_id = pmd->event_id;
 	rules->switch_count = pmd->switch_count;
+	rules->interval = pmd->frequency ? PERFMON_TICKS(NSEC_PER_SEC / (u32)pmd->frequency) : 0;
+	perfmon_assign_reg(&set->elaborate, num, pmd->flags & (PERFMON_PMD_RANDOM | PERFMON_PMD_ADAPT));
 	live->pmds[num].switch_left = pmd->switch_count;
 }
 
@@ -120,6 +135,8 @@ static int store_pmds(struct perfmon_instance *inst, void *arg)
 			store_values(inst, live, num, pmd);
 		if (!(pmd->flags & PERFMON_PMD_KEEP_ACTIONS))
 			store_actions(live, num, pmd);
+		if (perfmon_is_spread(inst))
+			set->elaborate = U64_MAX;
 		if (buffer->format->expect)
 			buffer->format->expect(buffer, set, set->used & model->counter_pmds);
 	}
@@ -135,6 +152,9 @@ int perfmon_write_pmds(struct perfmon_context *ctx, struct perfmon_request *req)
 
 	lockdep_assert_held(&ctx->mutex);
 
+	ret = perfmon_context_may_write(ctx, &req->err);
+	if (ret)
+		return ret;
 	for (i = 0; i < req->count; i++, pmd++) {
 		ret = check_pmd(ctx, pmd, &req->err);
 		if (ret) {

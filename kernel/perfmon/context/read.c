@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading data registers: into the caller's vector, or into the self page.
+ * Reading data registers, into the caller's vector or the self page; tallies; and files.
  */
 #include <linux/nospec.h>
 
 #include "commands.h"
 #include "instance/hold.h"
+#include "output/files.h"
 
 /* The PMDs that are plain counts, with nothing to be said about them */
 static __always_inline u64 plain_pmds(const struct perfmon_live_set *live)
@@ -59,15 +60,16 @@ static noinline int refuse_reading(struct perfmon_instance *inst, struct perfmon
 static __always_inline int read_pmds(struct perfmon_instance *inst, void *arg)
 {
 	struct perfmon_request *req = arg;
-	struct perfmon_reading *reading = req->args, *end = reading + req->count;
-	unsigned long nr_pmds = inst->model->nr_pmds;
+	struct perfmon_reading *reading, *end;
 	const struct perfmon_live_set *live;
+	unsigned long nr_pmds;
 	u64 plain;
 
 	perfmon_refresh(inst);
 	live = inst->live;
 	plain = plain_pmds(live);
-	for (; reading < end; reading++) {
+	nr_pmds = inst->model->nr_pmds;
+	for (reading = req->args, end = reading + req->count; reading < end; reading++) {
 		const struct perfmon_pmd_state *pmd;
 		unsigned long num = reading->num;
 
@@ -81,10 +83,10 @@ static __always_inline int read_pmds(struct perfmon_instance *inst, void *arg)
 			return refuse_reading(inst, req, reading);
 
 		pmd = &live->pmds[array_index_nospec(num, nr_pmds)];
-		reading->flags = 0;
-		reading->value = pmd->value;
-		reading->last_reset = pmd->last_reset;
 		reading->switch_left = pmd->switch_left;
+		reading->last_reset = pmd->last_reset;
+		reading->value = pmd->value;
+		reading->flags = 0;
 		if (unlikely(!(plain >> num & 1)) && !annotate(inst, live, reading))
 			return refuse_reading(inst, req, reading);
 	}
@@ -126,4 +128,17 @@ static __always_inline int take_snapshot(struct perfmon_instance *inst, void *er
 int perfmon_snapshot(struct perfmon_context *ctx, struct perfmon_error *err)
 {
 	return perfmon_context_call(ctx, take_snapshot, err, err);
+}
+
+int perfmon_tallies(struct perfmon_context *ctx, struct perfmon_request *req)
+{
+	return perfmon_tree_tallies(&ctx->scope, req->args, req->count, &req->err);
+}
+
+/* Opening a file can take for ever, so this does without the mutex. */
+int perfmon_file(struct perfmon_context *ctx, struct perfmon_request *req)
+{
+	if (!perfmon_context_model(ctx))
+		return perfmon_fail(&req->err, PERFMON_E_NOT_CREATED);
+	return perfmon_files_describe(ctx->files, req->args, &req->err);
 }

@@ -25,7 +25,7 @@ static void reset_config(struct perfmon_context *ctx, const struct perfmon_model
 	perfmon_for_each_reg(num, model->preset_pmcs)
 		config->pmcs[num] = perfmon_pmc_forced(&model->pmcs[num], model->pmcs[num].initial,
 						       ctx->flags & PERFMON_CTX_SYSTEM_WIDE);
-	config->counters = model->counters(model, config);
+	config->counters = perfmon_model_counters(model, config);
 }
 
 static void free_set(struct perfmon_set *set)

@@ -21,7 +21,8 @@ void perfmon_direct_publish(struct perfmon_instance *inst, struct perfmon_self *
 {
 	const struct perfmon_live_set *live = inst->live;
 	const struct perfmon_set *set = live->set;
-	u64 readable = inst->task ? set->used & set->config->counters & ~live->stalled : 0;
+	u64 counting = set->used & set->config->counters & ~(live->stalled | PERFMON_TASK_PMDS);
+	u64 readable = inst->task ? counting : 0;
 	unsigned int num;
 
 	perfmon_for_each_reg(num, readable)

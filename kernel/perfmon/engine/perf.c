@@ -52,12 +52,6 @@ static void restart_event(struct perfmon_instance *inst, struct perfmon_feed *fe
 			    inst->throttled_until ? PERFMON_PERF_IDLE_PERIOD : as_period(pmd->value));
 }
 
-/* Whether we were called by perf_event, which may be in the middle of changing its PMU */
-static bool in_perf_callback(const struct perfmon_instance *inst)
-{
-	return inst->trap && inst->trap->source;
-}
-
 /*
  * A driver reloads the counter with the next period before it calls us, so with
  * a steady period there is nothing to do. That period is at least 2, as 1 would
@@ -68,12 +62,16 @@ static bool in_perf_callback(const struct perfmon_instance *inst)
  */
 static noinline void arm_hardware(struct perfmon_instance *inst, struct perfmon_feed *feed)
 {
-	u64 period = as_period(inst->live->set->pmds[feed->num].short_reset);
-	s64 left = events_left(feed, &inst->live->pmds[feed->num]);
+	const struct perfmon_pmd_rules *rules = &inst->live->set->pmds[feed->num];
+	const struct perfmon_pmd_state *pmd = &inst->live->pmds[feed->num];
+	u64 period = as_period(rules->interval ? pmd->last_reset : rules->short_reset);
+	s64 left = events_left(feed, pmd);
 	struct perf_event *event = feed->event;
 	s64 armed = perfmon_event_period_left(event);
 	bool halted = perfmon_event_is_throttled(event) && perfmon_event_is_in_pmu(event);
 
+	if (feed->pooled->common)
+		return;
 	perfmon_event_set_next_period(event, inst->throttled_until ? PERFMON_PERF_IDLE_PERIOD :
 								     max(period, 2ULL));
 	if (!halted && (inst->throttled_until || left == armed || (is_far(left) && is_far(armed))))
@@ -81,7 +79,7 @@ static noinline void arm_hardware(struct perfmon_instance *inst, struct perfmon_
 
 	if (!halted && (!perfmon_event_is_in_pmu(event) || perfmon_event_is_stopped(event)))
 		perfmon_event_set_period_left(event, left);
-	else if (in_nmi() || in_perf_callback(inst))
+	else if (in_nmi() || perfmon_in_perf_callback(inst))
 		perfmon_defer(inst, PERFMON_DEFER_SERVE);
 	else
 		restart_event(inst, feed);
@@ -102,7 +100,7 @@ static __always_inline void arm(struct perfmon_instance *inst, struct perfmon_fe
 		perfmon_event_set_period_left(feed->event, -left);
 }
 
-static void perf_start(struct perfmon_instance *inst)
+void perfmon_perf_start(struct perfmon_instance *inst)
 {
 	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
 	struct perfmon_pmd_state *pmds = inst->live->pmds;
@@ -117,7 +115,7 @@ static void perf_start(struct perfmon_instance *inst)
 	}
 }
 
-static void perf_sync(struct perfmon_instance *inst)
+void perfmon_perf_sync(struct perfmon_instance *inst)
 {
 	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
 	struct perfmon_pmd_state *pmds = inst->live->pmds;
@@ -127,7 +125,7 @@ static void perf_sync(struct perfmon_instance *inst)
 		advance(inst, &pmds[feed->num], feed, fresh_count(feed));
 }
 
-static void perf_resume(struct perfmon_instance *inst)
+void perfmon_perf_resume(struct perfmon_instance *inst)
 {
 	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
 	struct perfmon_pmd_state *pmds = inst->live->pmds;
@@ -138,12 +136,12 @@ static void perf_resume(struct perfmon_instance *inst)
 }
 
 /* Each event may still interrupt once, to no effect. */
-static void perf_stop(struct perfmon_instance *inst)
+void perfmon_perf_stop(struct perfmon_instance *inst)
 {
 	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
 	struct perfmon_feed *feed;
 
-	perf_sync(inst);
+	perfmon_perf_sync(inst);
 	if (!inst->observed)
 		return;
 
@@ -151,11 +149,12 @@ static void perf_stop(struct perfmon_instance *inst)
 	 * A command has had us observe already, but a trap has not. One that perf_event
 	 * raises in the kernel may have caught it halfway through a context switch.
 	 */
-	if (inst->trap && (inst->trap->user || !in_perf_callback(inst)))
+	if (inst->trap && (inst->trap->user || !perfmon_in_perf_callback(inst)))
 		perfmon_perf_observe(inst);
 	inst->observed = false;
 	perfmon_for_each_feed(feed, feeds)
-		perfmon_event_set_next_period(feed->event, PERFMON_PERF_IDLE_PERIOD);
+		if (!feed->pooled->common)
+			perfmon_event_set_next_period(feed->event, PERFMON_PERF_IDLE_PERIOD);
 }
 
 /*
@@ -165,13 +164,13 @@ static void perf_stop(struct perfmon_instance *inst)
  */
 static void perf_arrive(struct perfmon_instance *inst)
 {
-	perf_sync(inst);
+	perfmon_perf_sync(inst);
 	if (perfmon_nr_core_kinds > 1)
-		perf_resume(inst);
+		perfmon_perf_resume(inst);
 	perfmon_perf_watch(inst);
 }
 
-static u64 perf_trapped(struct perfmon_instance *inst, const struct perfmon_trap *trap)
+u64 perfmon_perf_trapped(struct perfmon_instance *inst, const struct perfmon_trap *trap)
 {
 	struct perfmon_feeds *feeds = perfmon_active_feeds(inst);
 	struct perfmon_feed *feed;
@@ -209,16 +208,17 @@ void perfmon_perf_overflow(struct perf_event *event, struct perf_sample_data *da
 	local_irq_restore(flags);
 }
 
-static int perf_reserve(struct perfmon_instance *inst, struct perfmon_error *err)
+int perfmon_perf_reserve(struct perfmon_instance *inst, struct perfmon_error *err)
 {
 	INIT_LIST_HEAD(&perfmon_perf_state(inst)->pool);
 	perfmon_perf_patrol_init(inst);
 	/* perf_event itself takes the events along when the thread leaves a CPU. */
-	inst->engine_holds &= ~PERFMON_HOLD_AWAY;
+	if (!perfmon_floats(inst))
+		inst->engine_holds &= ~PERFMON_HOLD_AWAY;
 	return 0;
 }
 
-static void perf_release(struct perfmon_instance *inst)
+void perfmon_perf_release(struct perfmon_instance *inst)
 {
 	timer_delete_sync(&perfmon_perf_state(inst)->patrol);
 }
@@ -226,18 +226,19 @@ static void perf_release(struct perfmon_instance *inst)
 const struct perfmon_engine perfmon_perf_engine = {
 	.name = "perf",
 	.id = PERFMON_ENGINE_PERF,
-	.reserve = perf_reserve,
-	.release = perf_release,
+	.floating = &perfmon_floating_engine,
+	.reserve = perfmon_perf_reserve,
+	.release = perfmon_perf_release,
 	.bind = perfmon_perf_bind,
 	.unbind = perfmon_perf_unbind,
 	.exchange = perfmon_perf_exchange,
 	.revive = perfmon_perf_revive,
-	.start = perf_start,
-	.stop = perf_stop,
-	.sync = perf_sync,
-	.pause = perf_sync,
-	.resume = perf_resume,
+	.start = perfmon_perf_start,
+	.stop = perfmon_perf_stop,
+	.sync = perfmon_perf_sync,
+	.pause = perfmon_perf_sync,
+	.resume = perfmon_perf_resume,
 	.observe = perfmon_perf_observe,
 	.arrive = perf_arrive,
-	.trapped = perf_trapped,
+	.trapped = perfmon_perf_trapped,
 };

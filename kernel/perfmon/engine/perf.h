@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The perf engine serves each counter with a pinned in-kernel perf event, or with
- * one for each kind of core.
+ * one for each kind of core. For trees and cgroups it has a variant; see perf_float.c.
  */
 #ifndef PERFMON_ENGINE_PERF_H
 #define PERFMON_ENGINE_PERF_H
@@ -46,5 +46,6 @@ extern const struct perfmon_engine perfmon_perf_engine;
 extern unsigned int perfmon_max_user_events;
 
 int perfmon_perf_init(void);
+void perfmon_perf_exit(void);
 
 #endif

@@ -21,7 +21,12 @@ int __init perfmon_perf_init(void)
 	int nr = perfmon_core_pmu_types(core_kinds, MAX_CORE_KINDS);
 
 	perfmon_nr_core_kinds = max(nr, 1);
-	return min(nr, 0);
+	return nr < 0 ? nr : perfmon_carrier_init();
+}
+
+void perfmon_perf_exit(void)
+{
+	perfmon_carrier_exit();
 }
 
 static bool is_clock(const struct perfmon_event *spec)
@@ -48,24 +53,29 @@ static bool has_event(const struct perfmon_feeds *feeds, const struct perf_event
 static int add_feed(struct perfmon_instance *inst, struct perfmon_binding *binding,
 		    unsigned int num, const struct perfmon_event *spec, bool active)
 {
-	struct perfmon_pooled *pooled = perfmon_pool_get(inst, num, spec, active);
+	bool common = perfmon_floats(inst) && perfmon_event_is_hardware(spec) && !spec->precise &&
+		      !(binding->samplers >> num & 1);
+	struct perfmon_pooled *pooled = perfmon_pool_get(inst, num, spec, active, common);
 	struct perfmon_feeds *feeds = binding->private;
+	struct perf_event *event;
 
 	if (IS_ERR(pooled))
 		return PTR_ERR(pooled);
+	/* A thread's common events are chosen anew on each CPU. */
+	event = common ? pooled->common->on_cpu[inst->target_cpu].event : pooled->own.event;
 	*feeds->end = (struct perfmon_feed) {
-		.event = pooled->event,
+		.event = event,
 		.pooled = pooled,
 		.num = num,
 		.hardware = perfmon_event_is_hardware(spec),
-		.follower = has_event(feeds, pooled->event),
+		.follower = has_event(feeds, event),
 	};
 	feeds->end++;
-	if (!perfmon_event_can_interrupt(pooled->event))
+	if (common || !perfmon_event_can_interrupt(event))
 		binding->mute |= BIT_ULL(num);
 
 	/* If the target is not running now, a lack of counters shows later, as a stall. */
-	return active && perfmon_event_lost_counter(pooled->event) ? -ENOSPC : 0;
+	return active && perfmon_event_lost_counter(event) ? -ENOSPC : 0;
 }
 
 /*
@@ -88,7 +98,8 @@ static int add_hardware_feeds(struct perfmon_instance *inst, struct perfmon_bind
 			continue;
 		ret = add_feed(inst, binding, num, &on_kind, active);
 		/* A CPU gives this answer for any event of another kind's PMU. */
-		if (ret == -ENOENT && !found && !inst->task && perfmon_nr_core_kinds > 1)
+		if (ret == -ENOENT && !found && perfmon_is_system_wide(inst) &&
+		    perfmon_nr_core_kinds > 1)
 			ret = perfmon_event_error(&on_kind);
 
 		if (!ret)
@@ -137,18 +148,24 @@ static int bind_counter(struct perfmon_instance *inst, const struct perfmon_conf
 	struct perfmon_event spec = {};
 	int ret;
 
-	ret = inst->model->event(inst->model, config, num, &spec, err);
+	ret = inst->model->event(inst->model->plain, config, num, &spec, err);
 	if (ret)
 		return ret;
 
 	/* The core sees a thread's switches and keeps the time anyway, and for less. */
-	if (is_switch(&spec) && inst->task) {
+	if (is_switch(&spec) && !perfmon_is_system_wide(inst)) {
 		binding->switched |= BIT_ULL(num);
 		return 0;
 	}
 	if (is_clock(&spec)) {
 		binding->clocked |= BIT_ULL(num);
 		return 0;
+	}
+	/* A CPU that is or has been offline has no breakpoint for a part, which then stalls. */
+	if (spec.type == PERF_TYPE_BREAKPOINT && inst->whole) {
+		feeds->hardware |= BIT_ULL(num);
+		ret = add_feed(inst, binding, num, &spec, active);
+		return ret == -ENODEV ? 0 : explain(&spec, ret, err);
 	}
 	if (!perfmon_event_is_hardware(&spec))
 		return explain(&spec, add_feed(inst, binding, num, &spec, active), err);
@@ -167,7 +184,8 @@ static int bind_counter(struct perfmon_instance *inst, const struct perfmon_conf
 int perfmon_perf_bind(struct perfmon_instance *inst, const struct perfmon_config *config,
 		      struct perfmon_binding *binding, bool active, struct perfmon_error *err)
 {
-	unsigned int most = hweight64(config->counters) * perfmon_nr_core_kinds, num;
+	u64 counters = config->counters & ~PERFMON_TASK_PMDS;
+	unsigned int most = hweight64(counters) * perfmon_nr_core_kinds, num;
 	struct perfmon_feeds *feeds;
 	int ret;
 
@@ -177,7 +195,7 @@ int perfmon_perf_bind(struct perfmon_instance *inst, const struct perfmon_config
 	*feeds = (struct perfmon_feeds) { .end = feeds->feed };
 	binding->private = feeds;
 
-	perfmon_for_each_reg(num, config->counters) {
+	perfmon_for_each_reg(num, counters) {
 		ret = bind_counter(inst, config, binding, num, active, err);
 		if (ret) {
 			err->reg = num;

@@ -59,21 +59,56 @@ static struct perf_event *create_event(struct perfmon_instance *inst,
 				       const struct perfmon_event *spec, bool enabled)
 {
 	struct perf_event_attr attr;
+	struct task_struct *task;
 
 	describe(&attr, spec);
+	if (!inst) {
+		attr.sample_period = 0;
+		return perf_event_create_kernel_counter(&attr, -1, perfmon_carrier, NULL, NULL);
+	}
+
 	attr.sample_type = inst->model->trap_pmds ? PERF_SAMPLE_ADDR : 0;
-	attr.disabled = !enabled;
-	if (inst->task)
-		return perf_event_create_kernel_counter(&attr, -1, inst->task,
-							perfmon_perf_overflow, inst);
+	task = inst->whole ? NULL : inst->task;
+	if (!perfmon_floats(inst)) {
+		attr.disabled = !enabled;
+	} else if (spec->type != PERF_TYPE_BREAKPOINT) {
+		task = perfmon_carrier;
+	} else {
+		attr.disabled = 0;
+		attr.bp_addr = task ? attr.bp_addr : PERFMON_BREAKPOINT_PARKED;
+	}
+
+	if (task)
+		return perf_event_create_kernel_counter(&attr, -1, task, perfmon_perf_overflow, inst);
 	return perfmon_event_create_on_cpu(&attr, inst->target_cpu, perfmon_perf_overflow, inst);
 }
 
-static int pay_for(struct perfmon_pooled *pooled)
+void perfmon_floater_destroy(struct perfmon_floater *floater)
 {
-	if (!PERFMON_EVENTS_ARE_CHARGED)
-		return perfmon_quota_take(&pooled->quota);
-	return perfmon_event_charge(pooled->event) ? 0 : -ENOMEM;
+	if (floater->event)
+		perf_event_release_kernel(floater->event);
+	if (floater->quota)
+		perfmon_quota_return(floater->quota);
+	*floater = (struct perfmon_floater) {};
+}
+
+/* Make the event and pay for it. With no @inst, it is one that only counts, for anybody. */
+int perfmon_floater_create(struct perfmon_floater *floater, struct perfmon_instance *inst,
+			   const struct perfmon_event *spec, bool enabled)
+{
+	struct perf_event *event = create_event(inst, spec, enabled);
+	int ret;
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	floater->event = event;
+	if (PERFMON_EVENTS_ARE_CHARGED)
+		ret = perfmon_event_charge(event) ? 0 : -ENOMEM;
+	else
+		ret = perfmon_quota_take(&floater->quota);
+	if (ret)
+		perfmon_floater_destroy(floater);
+	return ret;
 }
 
 void perfmon_pool_put(struct perfmon_pooled *pooled)
@@ -81,9 +116,9 @@ void perfmon_pool_put(struct perfmon_pooled *pooled)
 	if (--pooled->users)
 		return;
 	list_del(&pooled->entry);
-	perf_event_release_kernel(pooled->event);
-	if (pooled->quota)
-		perfmon_quota_return(pooled->quota);
+	if (pooled->common)
+		perfmon_common_put(pooled->common);
+	perfmon_floater_destroy(&pooled->own);
 	kfree(pooled);
 }
 
@@ -97,11 +132,10 @@ void perfmon_pool_put(struct perfmon_pooled *pooled)
  * whatever masked the first. So counters share a software event too.
  */
 struct perfmon_pooled *perfmon_pool_get(struct perfmon_instance *inst, unsigned int num,
-					const struct perfmon_event *spec, bool enabled)
+					const struct perfmon_event *spec, bool enabled, bool common)
 {
 	struct list_head *pool = &perfmon_perf_state(inst)->pool;
 	struct perfmon_pooled *pooled;
-	struct perf_event *event;
 	unsigned int nr = 0;
 	int ret;
 
@@ -109,7 +143,7 @@ struct perfmon_pooled *perfmon_pool_get(struct perfmon_instance *inst, unsigned 
 
 	list_for_each_entry(pooled, pool, entry) {
 		if ((pooled->num == num || !perfmon_event_is_hardware(spec)) &&
-		    !memcmp(&pooled->spec, spec, sizeof(*spec))) {
+		    !!pooled->common == common && !memcmp(&pooled->spec, spec, sizeof(*spec))) {
 			pooled->users++;
 			return pooled;
 		}
@@ -121,18 +155,18 @@ struct perfmon_pooled *perfmon_pool_get(struct perfmon_instance *inst, unsigned 
 	pooled = kmalloc(sizeof(*pooled), GFP_KERNEL_ACCOUNT);
 	if (!pooled)
 		return ERR_PTR(-ENOMEM);
-	event = create_event(inst, spec, enabled);
-	if (IS_ERR(event)) {
-		kfree(pooled);
-		return ERR_CAST(event);
+	*pooled = (struct perfmon_pooled) { .spec = *spec, .num = num, .users = 1 };
+	if (common) {
+		pooled->common = perfmon_common_get(spec, inst->whole ? cpumask_of(inst->target_cpu) :
+									cpu_possible_mask);
+		ret = PTR_ERR_OR_ZERO(pooled->common);
+	} else {
+		ret = perfmon_floater_create(&pooled->own, inst, spec, enabled);
 	}
-
-	*pooled = (struct perfmon_pooled) { .spec = *spec, .event = event, .num = num, .users = 1 };
-	list_add(&pooled->entry, pool);
-	ret = pay_for(pooled);
 	if (ret) {
-		perfmon_pool_put(pooled);
+		kfree(pooled);
 		return ERR_PTR(ret);
 	}
+	list_add(&pooled->entry, pool);
 	return pooled;
 }

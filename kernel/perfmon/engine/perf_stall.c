@@ -75,6 +75,15 @@ static int look_and_watch(struct perfmon_instance *inst, void *unused)
 	return 0;
 }
 
+/* The floating engine tries its events again whenever it resumes. */
+static int look_and_retry(struct perfmon_instance *inst, void *unused)
+{
+	look_and_watch(inst, NULL);
+	if (perfmon_perf_state(inst)->unplaced && perfmon_engine_runs(inst))
+		perfmon_serve(inst);
+	return 0;
+}
+
 /* If the thread is not here, the patrol ends. Its next arrival on a CPU starts another. */
 static void patrol(struct timer_list *timer)
 {
@@ -84,7 +93,7 @@ static void patrol(struct timer_list *timer)
 
 	local_irq_save(flags);
 	if (perfmon_gate_try(inst, smp_processor_id()))
-		perfmon_call_entered(inst, look_and_watch, NULL);
+		perfmon_call_entered(inst, look_and_retry, NULL);
 	local_irq_restore(flags);
 }
 

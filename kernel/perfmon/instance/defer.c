@@ -3,12 +3,18 @@
  * What cannot be done under the gate is done later: by an irq_work, by a
  * worker, or by the monitored thread on its way back to user level.
  */
+#include <linux/freezer.h>
 #include <linux/jiffies.h>
+#include <linux/sched/signal.h>
 
 #include "defer.h"
 #include "notify.h"
 #include "switch.h"
 #include "throttle.h"
+
+/* The freezer of cgroup v2 wakes only interruptible sleepers. */
+#define BLOCKED_STATE	(TASK_INTERRUPTIBLE | TASK_FREEZABLE)
+#define FREEZE_POLL_MS	100
 
 void perfmon_defer(struct perfmon_instance *inst, enum perfmon_deferred what)
 {
@@ -50,6 +56,8 @@ static void run_irq_work(struct irq_work *work)
 	}
 	if (todo & BIT(PERFMON_DEFER_WORK))
 		queue_work(system_highpri_wq, &inst->work);
+	if (todo & BIT(PERFMON_DEFER_TELL_WHOLE))
+		perfmon_notify_for_whole(inst->whole);
 	if (todo & BIT(PERFMON_DEFER_WAKE))
 		perfmon_notify_later(inst);
 }
@@ -70,20 +78,6 @@ void perfmon_catch_up(struct perfmon_instance *inst)
 	mutex_unlock(inst->mutex);
 }
 
-/* The instance may since have been unloaded, or loaded onto another thread. */
-static bool blocks_current(struct perfmon_instance *inst)
-{
-	return READ_ONCE(inst->blocking) && READ_ONCE(inst->task) == current;
-}
-
-/* A signal that woke the thread would let it run unmeasured, so natively only a fatal one does. */
-static unsigned int blocked_state(const struct perfmon_instance *inst)
-{
-	if (inst->rules->signal_ends_blocking)
-		return TASK_INTERRUPTIBLE | TASK_FREEZABLE;
-	return TASK_KILLABLE | TASK_FREEZABLE | TASK_NOLOAD;
-}
-
 void perfmon_before_user_level(struct perfmon_instance *inst)
 {
 	if (READ_ONCE(inst->signal_due)) {
@@ -91,16 +85,37 @@ void perfmon_before_user_level(struct perfmon_instance *inst)
 		perfmon_messages_signal(&inst->output->messages);
 	}
 	perfmon_catch_up(inst);
+}
 
-	if (blocks_current(inst) && READ_ONCE(inst->throttled_until)) {
+static bool is_released(const struct perfmon_instance *inst, const bool *watched)
+{
+	return !READ_ONCE(*watched) || !READ_ONCE(inst->blocking) || !READ_ONCE(inst->must_block);
+}
+
+/* Whether a signal for @task, or a freezer, ends its wait for the reader */
+bool perfmon_wait_is_cut_short(const struct perfmon_instance *inst, struct task_struct *task)
+{
+	return (inst->rules->signal_ends_blocking && signal_pending(task)) ||
+	       fatal_signal_pending(task) || perfmon_task_must_freeze(task) || freezing(task);
+}
+
+bool perfmon_wait_for_reader(struct perfmon_instance *inst, const bool *watched)
+{
+	/* Otherwise it waits for a throttle to end. */
+	if (!READ_ONCE(inst->must_block)) {
 		schedule_timeout_killable(msecs_to_jiffies(PERFMON_THROTTLE_MS) + 1);
-		local_irq_disable();
-		perfmon_serve_trap(inst, NULL);
-		local_irq_enable();
+		return !fatal_signal_pending(current);
 	}
 
-	wait_event_state(inst->blocked, !blocks_current(inst) || !READ_ONCE(inst->must_block),
-			 blocked_state(inst));
+	if (!wait_event_state(inst->blocked, is_released(inst, watched), BLOCKED_STATE))
+		return true;
+	if (perfmon_wait_is_cut_short(inst, current))
+		return false;
+
+	/* A signal's handler would run unmeasured. Sleep through it, and look up now and then. */
+	wait_event_killable_timeout(inst->blocked, is_released(inst, watched),
+				    msecs_to_jiffies(FREEZE_POLL_MS));
+	return true;
 }
 
 /* After the gate, for whoever may have cleared must_block or blocking */

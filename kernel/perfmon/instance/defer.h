@@ -7,6 +7,7 @@
 enum perfmon_deferred {
 	PERFMON_DEFER_WAKE,	/* tell the readers */
 	PERFMON_DEFER_SERVE,	/* look again, from an ordinary interrupt */
+	PERFMON_DEFER_TELL_WHOLE,	/* a part's ring wants reading */
 	PERFMON_DEFER_WORK,	/* queue inst->work, which belongs to the scope */
 };
 
@@ -22,6 +23,9 @@ void perfmon_defer_revival(struct perfmon_instance *inst);
 void perfmon_catch_up(struct perfmon_instance *inst);
 void perfmon_before_user_level(struct perfmon_instance *inst);
 
+/* Likewise. Returns false if the thread must go on at once, as it has a signal or is to freeze. */
+bool perfmon_wait_for_reader(struct perfmon_instance *inst, const bool *watched);
+bool perfmon_wait_is_cut_short(const struct perfmon_instance *inst, struct task_struct *task);
 void perfmon_unblock(struct perfmon_instance *inst);
 
 #endif

@@ -15,6 +15,7 @@ struct perfmon_trap;
  * struct perfmon_binding - what an engine has made of one config
  * @clocked: counters that the core is to advance with time
  * @switched: counters that the core is to advance at each of the thread's context switches
+ * @samplers: for an engine with depart(), on entry: the counters that are meant to overflow
  * @stand_ins: those of @clocked that were asked to count cycles
  * @mute: counters that cannot interrupt
  * @private: the engine's, from its bind() to its unbind()
@@ -22,6 +23,7 @@ struct perfmon_trap;
 struct perfmon_binding {
 	u64 clocked;
 	u64 switched;
+	u64 samplers;
 	u64 stand_ins;
 	u64 mute;
 	void *private;
@@ -32,11 +34,13 @@ struct perfmon_binding {
  * @name: for fdinfo
  * @id: for users
  * @exclusive: only one instance at a time can count on a CPU
+ * @floating: optional. The variant of this engine that parts run on, and the threads
+ *	that are members too.
  *
  * @reserve: a load begins, and inst->task or inst->target_cpu names the target.
  *	The engine's state is zeroed. It may take holds out of inst->engine_holds.
  * @release: the load is over, and every binding has been undone
- * @bind: optional. Get ready to count with @config. @binding starts as zeros.
+ * @bind: optional. Get ready to count with @config, less the task PMDs.
  *	@active: this is the first set that will count.
  * @unbind: optional. Undo that, if it was done.
  * @exchange: optional. Move the counting from one binding to another. An engine
@@ -51,6 +55,7 @@ struct perfmon_binding {
  * @observe: called if inst->observed, before each command and as the thread leaves
  *	its CPU. The engine looks for what has changed behind the core's back.
  * @arrive: optional. Called if inst->observed, as the thread comes back to a CPU.
+ * @depart: optional. The instance has stopped, and is leaving this CPU.
  * @trapped: for models with a PERFMON_PMD_IS_FROM_TRAP: the counters that caused @trap
  * @set_started: optional. START or STOP is about to take effect.
  * @set_loaded: optional. The load is complete, or is about to end.
@@ -63,6 +68,7 @@ struct perfmon_engine {
 	const char *name;
 	enum perfmon_engine_id id;
 	bool exclusive;
+	const struct perfmon_engine *floating;
 
 	int (*reserve)(struct perfmon_instance *inst, struct perfmon_error *err);
 	void (*release)(struct perfmon_instance *inst);
@@ -79,6 +85,7 @@ struct perfmon_engine {
 	void (*resume)(struct perfmon_instance *inst);
 	void (*observe)(struct perfmon_instance *inst);
 	void (*arrive)(struct perfmon_instance *inst);
+	void (*depart)(struct perfmon_instance *inst);
 	u64 (*trapped)(struct perfmon_instance *inst, const struct perfmon_trap *trap);
 	void (*set_started)(struct perfmon_instance *inst, bool started);
 	void (*set_loaded)(struct perfmon_instance *inst, bool loaded);

@@ -7,6 +7,18 @@
 
 #include "hold.h"
 
+static noinline void account_faults(struct perfmon_instance *inst)
+{
+	struct perfmon_faults now = perfmon_task_faults(inst->faulter);
+	unsigned long minor = now.minor - inst->faults_seen.minor;
+	unsigned long major = now.major - inst->faults_seen.major;
+
+	inst->faults_seen = now;
+	perfmon_count_by_core(inst, BIT_ULL(PERFMON_PMD_FAULTS), minor + major);
+	perfmon_count_by_core(inst, BIT_ULL(PERFMON_PMD_MINOR_FAULTS), minor);
+	perfmon_count_by_core(inst, BIT_ULL(PERFMON_PMD_MAJOR_FAULTS), major);
+}
+
 static __always_inline void account(struct perfmon_instance *inst)
 {
 	u64 now = local_clock();
@@ -15,6 +27,8 @@ static __always_inline void account(struct perfmon_instance *inst)
 	unsigned int num;
 
 	inst->since = now;
+	if (unlikely(inst->faulter))
+		account_faults(inst);
 	if (unlikely(passed <= 0))
 		return;
 	if (inst->holds) {

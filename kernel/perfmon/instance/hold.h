@@ -35,6 +35,24 @@ static inline void perfmon_start_or_stop(struct perfmon_instance *inst, bool sta
 		perfmon_hold(inst, PERFMON_HOLD_STOPPED);
 }
 
+/* For events that the core sees by itself */
+static __always_inline void perfmon_count_by_core(struct perfmon_instance *inst, u64 pmds,
+						  u64 events)
+{
+	unsigned int num;
+
+	if (!inst->holds)
+		perfmon_for_each_reg(num, pmds)
+			perfmon_pmd_add(inst, &inst->live->pmds[num], num, events);
+}
+
+/* From now on, count the page faults of @task. */
+static inline void perfmon_follow_faults(struct perfmon_instance *inst, struct task_struct *task)
+{
+	inst->faulter = task;
+	inst->faults_seen = perfmon_task_faults(task);
+}
+
 /* Whether a deadline or a counter depends on the clock */
 static inline bool perfmon_minds_time(const struct perfmon_instance *inst)
 {

@@ -10,6 +10,7 @@
 
 #include "defer.h"
 #include "hold.h"
+#include "keys.h"
 #include "notify.h"
 #include "switch.h"
 
@@ -19,9 +20,10 @@
 atomic_t perfmon_loaded_threads, perfmon_loaded_cpus;
 
 void perfmon_instance_init(struct perfmon_instance *inst, struct mutex *mutex,
-			   struct perfmon_output *output)
+			   struct perfmon_output *output, struct perfmon_owner *owner)
 {
 	inst->mutex = mutex;
+	inst->owner = owner;
 	inst->output = output;
 	inst->holds = PERFMON_HOLDS_IDLE;
 	inst->engine_holds = U32_MAX;
@@ -38,7 +40,16 @@ void perfmon_instance_create(struct perfmon_instance *inst, const struct perfmon
 	inst->engine = model->engine;
 	inst->rules = rules;
 	inst->flags = flags;
+	inst->describes_samples = perfmon_is_spread(inst) || perfmon_is_system_wide(inst) ||
+				  (flags & PERFMON_CTX_MAPPINGS);
 	inst->pid_ns = get_pid_ns(task_active_pid_ns(current));
+}
+
+void perfmon_instance_uncreate(struct perfmon_instance *inst)
+{
+	if (inst->pid_ns)
+		put_pid_ns(inst->pid_ns);
+	inst->pid_ns = NULL;
 }
 
 /*
@@ -47,9 +58,10 @@ void perfmon_instance_create(struct perfmon_instance *inst, const struct perfmon
  */
 void perfmon_instance_destroy(struct perfmon_instance *inst)
 {
+	if (inst->keys)
+		perfmon_keys_withdraw(inst);
 	perfmon_defer_flush(inst);
-	if (inst->pid_ns)
-		put_pid_ns(inst->pid_ns);
+	perfmon_instance_uncreate(inst);
 }
 
 int perfmon_instance_reserve(struct perfmon_instance *inst, struct perfmon_error *err)
@@ -64,9 +76,11 @@ int perfmon_instance_reserve(struct perfmon_instance *inst, struct perfmon_error
 	return ret;
 }
 
-static atomic_t *loaded_count(const struct perfmon_instance *inst)
+static void count_load(const struct perfmon_instance *inst, int change)
 {
-	return perfmon_is_system_wide(inst) ? &perfmon_loaded_cpus : &perfmon_loaded_threads;
+	if (!inst->whole)
+		atomic_add(change, perfmon_is_system_wide(inst) ? &perfmon_loaded_cpus :
+								  &perfmon_loaded_threads);
 }
 
 static int activate(struct perfmon_instance *inst, void *arg)
@@ -84,7 +98,7 @@ static int activate(struct perfmon_instance *inst, void *arg)
 	if (inst->engine->set_loaded)
 		inst->engine->set_loaded(inst, true);
 
-	atomic_inc(loaded_count(inst));
+	count_load(inst, 1);
 	trace_perfmon_load(inst);
 	perfmon_unhold(inst, PERFMON_HOLD_UNLOADED);
 	if (how->flags & PERFMON_LOAD_START)
@@ -112,7 +126,7 @@ static void deactivate(struct perfmon_instance *inst, enum perfmon_end end)
 		inst->engine->set_loaded(inst, false);
 
 	inst->end = end;
-	atomic_dec(loaded_count(inst));
+	count_load(inst, -1);
 	trace_perfmon_unload(inst);
 	if (end != PERFMON_END_UNLOAD && !quiet)
 		perfmon_notify(inst, PERFMON_MSG_END, 0);
@@ -141,6 +155,7 @@ void perfmon_instance_detach(struct perfmon_instance *inst, enum perfmon_end end
 	WRITE_ONCE(inst->must_block, false);
 
 	inst->scope_ops->vacate(inst);
+	inst->faulter = NULL;
 	WRITE_ONCE(inst->cpu, -1);
 	WRITE_ONCE(inst->attached, false);
 

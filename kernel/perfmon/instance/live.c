@@ -46,8 +46,10 @@ void perfmon_live_remove_all(struct perfmon_instance *inst)
 	struct perfmon_live_set *live;
 	unsigned long id;
 
-	xa_for_each(&inst->sets, id, live)
+	xa_for_each(&inst->sets, id, live) {
+		kfree(live->ledger);
 		kfree(live);
+	}
 	xa_destroy(&inst->sets);
 }
 
@@ -109,10 +111,18 @@ int perfmon_live_bind(struct perfmon_instance *inst, const struct perfmon_live_s
 	lockdep_assert_held(inst->mutex);
 
 	*binding = (struct perfmon_binding) {};
+	if (inst->engine->depart)
+		binding->samplers = perfmon_live_samplers(live, config->counters);
 	ret = inst->engine->bind ? inst->engine->bind(inst, config, binding, active, err) : 0;
 	if (ret) {
 		err->set = live->id;
 		return ret;
+	}
+
+	if (inst->model->task_pmds) {
+		binding->clocked |= BIT_ULL(PERFMON_PMD_CLOCK);
+		binding->switched |= BIT_ULL(PERFMON_PMD_SWITCHES);
+		binding->mute |= GENMASK_ULL(PERFMON_PMD_MAJOR_FAULTS, PERFMON_PMD_FAULTS);
 	}
 
 	mute_samplers = perfmon_live_samplers(live, binding->mute);

@@ -11,12 +11,15 @@
 
 #include "instance.h"
 
+struct perfmon_ledger;
+
 struct perfmon_live_set {
 	struct perfmon_set *set;
 	struct perfmon_live_set *next;		/* in turn, while loaded */
 	struct perfmon_binding binding;		/* of set->config */
 	struct perfmon_binding draft;		/* of set->draft; under the mutex */
 	struct perfmon_live_set *next_draft;	/* that the same write has edited */
+	struct perfmon_ledger *ledger;		/* in a part */
 	u64 wrapped;				/* inst->wrapped, while it is not active */
 	u64 overflowed;				/* at the latest overflow */
 	u64 stalled;				/* PMDs that have missed events */

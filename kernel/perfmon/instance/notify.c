@@ -15,19 +15,23 @@ void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u
 	const struct perfmon_site *site = &inst->sample.site;
 	bool is_overflow = type == PERFMON_MSG_OVERFLOW;
 	struct perfmon_output *output = inst->output;
-	const struct perfmon_message message = {
+	struct perfmon_message message = {
 		.ip = is_overflow ? site->ip : 0,
 		.pmds = pmds,
 		.pid = is_overflow || inst->task ? site->pid : 0,
 		.tid = is_overflow || inst->task ? site->tid : 0,
 		.cpu = smp_processor_id(),
-		.set = inst->live->id,
 		.type = type,
 		.end = inst->end,
 	};
 
 	perfmon_assert_gate(inst);
 
+	if (inst->whole) {
+		perfmon_defer(inst, PERFMON_DEFER_TELL_WHOLE);
+		return;
+	}
+	message.set = inst->live->id;
 	if (type != PERFMON_MSG_END)
 		output->notifications++;
 	if (type == PERFMON_MSG_END || !(inst->flags & PERFMON_CTX_NO_MSG))
@@ -38,6 +42,19 @@ void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u
 		inst->wake_after_trap = true;
 	else
 		perfmon_defer(inst, PERFMON_DEFER_WAKE);
+}
+
+/* The queue takes one writer at a time, so parts and members post under the whole's gate. */
+void perfmon_notify_for_whole(struct perfmon_instance *whole)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	perfmon_gate_enter(whole, -1);
+	if (whole->attached)
+		perfmon_notify(whole, PERFMON_MSG_WATERMARK, 0);
+	perfmon_serve_and_leave(whole);
+	local_irq_restore(flags);
 }
 
 void perfmon_notify_now(struct perfmon_instance *inst)

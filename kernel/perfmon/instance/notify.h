@@ -10,5 +10,6 @@ void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u
 /* Outside it: after a trap at user level, and from the irq_work */
 void perfmon_notify_now(struct perfmon_instance *inst);
 void perfmon_notify_later(struct perfmon_instance *inst);
+void perfmon_notify_for_whole(struct perfmon_instance *whole);
 
 #endif

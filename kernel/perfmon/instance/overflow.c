@@ -12,44 +12,37 @@
 #include "defer.h"
 #include "hold.h"
 #include "kcompat/exec.h"
+#include "keys.h"
+#include "ledger.h"
 #include "notify.h"
+#include "period.h"
 #include "switch.h"
 #include "throttle.h"
 #include "trace.h"
 
-#define RANDOM_MODULUS		0x7fffffffU
-#define RANDOM_MULTIPLIER	16807ULL
-
 /* How often the holder of the gate serves what came up meanwhile, before it throttles */
 #define MOST_ROUNDS		2
 
-/* Park and Miller's generator: cheap, safe in an NMI, and repeatable from a seed */
-static u32 next_random(struct perfmon_pmd_state *pmd)
-{
-	u32 drawn = pmd->random;
-
-	div_u64_rem(drawn * RANDOM_MULTIPLIER, RANDOM_MODULUS, &pmd->random);
-	/* A seed that is a multiple of the modulus would give 0 for ever. */
-	pmd->random = pmd->random ?: 1;
-	return drawn;
-}
-
-static __always_inline u64 reload(struct perfmon_live_set *live, unsigned long num, u64 value)
+static __always_inline u64 reload(struct perfmon_instance *inst, struct perfmon_live_set *live,
+				  unsigned long num, u64 value)
 {
 	struct perfmon_pmd_state *pmd = &live->pmds[num];
 
-	if (unlikely(live->set->randomised >> num & 1))
-		value -= next_random(pmd) & live->set->pmds[num].random_mask;
+	if (unlikely(live->set->elaborate >> num & 1))
+		value = perfmon_next_period(inst, num, value);
 	pmd->last_reset = value;
 	pmd->value = value;
 	return value;
 }
 
 /* Whole periods among @events are overflows that got no interrupt. Returns the rest. */
-static noinline u64 skip_periods(struct perfmon_instance *inst, u64 events, u64 period)
+static noinline u64 skip_periods(struct perfmon_instance *inst, unsigned int num, u64 events,
+				 u64 period)
 {
 	u64 skipped = period ? div64_u64_rem(events, period, &events) : 0;
 
+	if (inst->live->ledger)
+		inst->live->ledger->entries[num].banked += skipped * period;
 	inst->stats.overflows += skipped;
 	inst->stats.skipped += skipped;
 	perfmon_buffer_lose(&inst->output->buffer, skipped);
@@ -64,15 +57,15 @@ static __always_inline void short_reset(struct perfmon_instance *inst, u64 wrapp
 
 	perfmon_for_each_reg(num, wrapped) {
 		u64 excess = live->pmds[num].value;
-		u64 period = -reload(live, num, live->set->pmds[num].short_reset);
+		u64 period = -reload(inst, live, num, live->set->pmds[num].short_reset);
 
 		if (unlikely(excess >= period))
-			excess = skip_periods(inst, excess, period);
+			excess = skip_periods(inst, num, excess, period);
 		live->pmds[num].value += excess;
 	}
 	if (unlikely(companions))
 		perfmon_for_each_reg(num, companions & ~wrapped)
-			reload(live, num, live->set->pmds[num].short_reset);
+			reload(inst, live, num, live->set->pmds[num].short_reset);
 }
 
 void perfmon_pay_resets(struct perfmon_instance *inst)
@@ -81,7 +74,7 @@ void perfmon_pay_resets(struct perfmon_instance *inst)
 	unsigned int num;
 
 	perfmon_for_each_reg(num, inst->owed_resets)
-		reload(live, num, live->set->pmds[num].long_reset);
+		reload(inst, live, num, live->set->pmds[num].long_reset);
 	inst->wrapped &= ~inst->owed_resets;
 	inst->owed_resets = 0;
 }
@@ -112,11 +105,20 @@ static __always_inline void locate(struct perfmon_instance *inst)
 		site->ip = entry_point(inst->task ?: current);
 		site->flags = PERFMON_SAMPLE_INEXACT;
 	}
+}
 
-	if (unlikely(!inst->task)) {
-		site->pid = task_tgid_nr_ns(current, inst->pid_ns);
-		site->tid = task_pid_nr_ns(current, inst->pid_ns);
+static noinline void describe(struct perfmon_instance *inst)
+{
+	struct task_struct *task = inst->task ?: current;
+	const struct perfmon_live_set *live = inst->live;
+	u64 address_pmds = live->set->used & inst->model->trap_pmds;
+
+	if (inst->whole || !inst->task) {
+		inst->sample.site.pid = task_tgid_nr_ns(task, inst->pid_ns);
+		inst->sample.site.tid = task_pid_nr_ns(task, inst->pid_ns);
 	}
+	if (inst->keys)
+		perfmon_keys_find(inst, task, address_pmds ? live->pmds[__ffs64(address_pmds)].value : 0);
 }
 
 /*
@@ -134,11 +136,12 @@ static noinline void take_address(struct perfmon_instance *inst, u64 wrapped)
 		trap->address = 0;
 }
 
-/* Those of @pmds that a sample of counter @num must not show */
-static noinline u64 blank_pmds(const struct perfmon_instance *inst, unsigned int num, u64 pmds)
+/* The sample of counter @num is to have the values of @pmds. */
+static noinline void choose_values(struct perfmon_instance *inst, unsigned int num, u64 pmds)
 {
-	return perfmon_live_secrets(inst, inst->live, pmds) |
-	       (inst->addressed >> num & 1 ? 0 : inst->model->trap_pmds);
+	inst->sample.nr_values = hweight64(pmds);
+	inst->sample.blank = perfmon_live_secrets(inst, inst->live, pmds) |
+			     (inst->addressed >> num & 1 ? 0 : inst->model->trap_pmds);
 }
 
 static void mask(struct perfmon_instance *inst, u64 wrapped, bool notify)
@@ -155,6 +158,40 @@ static void mask(struct perfmon_instance *inst, u64 wrapped, bool notify)
 		WRITE_ONCE(inst->must_block, true);
 		perfmon_defer_to_target(inst);
 	}
+}
+
+/*
+ * A thread that must miss no sample waits for the ring's reader. It can do that only
+ * on its way to user level, and what it does in the kernel until then still counts.
+ * After an interrupt at user level, it has nothing of its own to do there.
+ */
+static noinline void wait_for_reader(struct perfmon_instance *inst, u64 wrapped)
+{
+	const struct perfmon_trap *trap = inst->trap;
+
+	if (!inst->must_block)
+		perfmon_notify(inst, PERFMON_MSG_OVERFLOW, wrapped);
+	WRITE_ONCE(inst->must_block, true);
+	/* Giving up the wait causes events too, so the thread would never get to its signal. */
+	if (inst->task && perfmon_wait_is_cut_short(inst, inst->task))
+		return;
+	perfmon_defer_to_target(inst);
+	if (trap && trap->user && trap->limited)
+		perfmon_hold(inst, PERFMON_HOLD_WAITING);
+}
+
+/* The ring has changed, and not by a sample. */
+void perfmon_mind_ring(struct perfmon_instance *inst)
+{
+	struct perfmon_buffer *buffer = &inst->output->buffer;
+	unsigned int state = buffer->format->state(buffer);
+
+	if (state & PERFMON_BUFFER_NEEDS_READER)
+		perfmon_notify(inst, PERFMON_MSG_WATERMARK, 0);
+	if (!(state & PERFMON_BUFFER_NEARLY_FULL))
+		WRITE_ONCE(inst->must_block, false);
+	else if (inst->blocking && !inst->must_block)
+		wait_for_reader(inst, 0);
 }
 
 /*
@@ -192,6 +229,8 @@ static __always_inline void handle_overflow(struct perfmon_instance *inst)
 	locate(inst);
 	if (unlikely(set->used & inst->model->trap_pmds))
 		take_address(inst, wrapped);
+	if (unlikely(inst->describes_samples))
+		describe(inst);
 
 	perfmon_for_each_reg(num, wrapped) {
 		struct perfmon_buffer *buffer = &inst->output->buffer;
@@ -201,7 +240,7 @@ static __always_inline void handle_overflow(struct perfmon_instance *inst)
 		companions |= rules->reset_pmds;
 		inst->sample.num = num;
 		if (unlikely(rules->smpl_pmds))
-			inst->sample.blank = blank_pmds(inst, num, rules->smpl_pmds);
+			choose_values(inst, num, rules->smpl_pmds);
 		if (unlikely(live->pmds[num].switch_left))
 			perfmon_count_towards_switch(inst, num);
 		state |= buffer->format->write(buffer, &inst->sample);
@@ -213,9 +252,8 @@ static __always_inline void handle_overflow(struct perfmon_instance *inst)
 		return;
 	}
 	short_reset(inst, wrapped, companions);
-	/* A thread that must miss no sample waits for the ring's reader. */
 	if (unlikely(state & PERFMON_BUFFER_NEARLY_FULL) && inst->blocking)
-		mask(inst, wrapped, true);
+		wait_for_reader(inst, wrapped);
 }
 
 static noinline void mind_deadlines(struct perfmon_instance *inst)
@@ -229,8 +267,7 @@ static noinline void mind_deadlines(struct perfmon_instance *inst)
 /* Act on whatever the counters and the clock now say. */
 static __always_inline void serve(struct perfmon_instance *inst, const struct perfmon_trap *trap)
 {
-	bool limited = trap && trap->limited;
-	u64 began = limited ? perfmon_interrupt_begins() : 0;
+	u64 spent_at = trap && trap->limited ? perfmon_charge_interrupt() : 0;
 
 	perfmon_assert_gate(inst);
 
@@ -244,8 +281,8 @@ static __always_inline void serve(struct perfmon_instance *inst, const struct pe
 		mind_deadlines(inst);
 
 	/* A masked instance cannot storm: each interrupt takes a restart. */
-	if (limited && !(inst->holds & PERFMON_HOLD_MASKED))
-		perfmon_interrupt_ends(inst, began);
+	if (unlikely(spent_at) && !(inst->holds & PERFMON_HOLD_MASKED))
+		perfmon_renew_budget(inst, spent_at);
 	perfmon_resume(inst);
 }
 

@@ -10,6 +10,7 @@ void perfmon_serve_trap(struct perfmon_instance *inst, struct perfmon_trap *trap
 /* Under the gate */
 void perfmon_serve(struct perfmon_instance *inst);
 void perfmon_serve_until_left(struct perfmon_instance *inst);
+void perfmon_mind_ring(struct perfmon_instance *inst);
 void perfmon_pay_resets(struct perfmon_instance *inst);
 void perfmon_unmask(struct perfmon_instance *inst);
 

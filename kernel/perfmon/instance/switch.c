@@ -6,6 +6,7 @@
 
 #include "defer.h"
 #include "hold.h"
+#include "ledger.h"
 #include "switch.h"
 #include "throttle.h"
 #include "trace.h"
@@ -63,6 +64,8 @@ void perfmon_begin_turn(struct perfmon_instance *inst, struct perfmon_live_set *
 	perfmon_assert_gate(inst);
 
 	perfmon_pay_resets(inst);
+	if (inst->tally)
+		perfmon_ledger_settle(inst);
 	inst->live->wrapped = inst->wrapped;
 	inst->wrapped = live->wrapped;
 	live->wrapped = 0;

@@ -70,8 +70,10 @@ void perfmon_renew_budget(struct perfmon_instance *inst, u64 began)
 	}
 
 	/* One slow interrupt may be chance, so take the cheaper of the last two. */
-	affordable = HANDLER_NS / min(cost, budget->last_cost_ns ?: cost);
-	budget->last_cost_ns = cost;
+	swap(cost, budget->last_cost_ns);
+	if (!cost)
+		return;
+	affordable = HANDLER_NS / min(cost, budget->last_cost_ns);
 	budget->window_start = now;
 	budget->left = min_t(u32, READ_ONCE(perfmon_max_interrupt_rate) / PERFMON_MIN_INTERRUPT_RATE,
 			     affordable) - 1;

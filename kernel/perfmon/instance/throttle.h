@@ -29,18 +29,13 @@ void perfmon_change_interrupt_rate(unsigned int rate);
 void perfmon_throttle(struct perfmon_instance *inst);
 void perfmon_renew_budget(struct perfmon_instance *inst, u64 began);
 
-/* Only the interrupt that finds the budget spent is timed. */
-static inline u64 perfmon_interrupt_begins(void)
+/* Returns 0, or the time if the budget is spent; then perfmon_renew_budget() is to follow. */
+static inline u64 perfmon_charge_interrupt(void)
 {
-	return likely(__this_cpu_read(perfmon_budgets.left)) ? 0 : local_clock();
-}
-
-static inline void perfmon_interrupt_ends(struct perfmon_instance *inst, u64 began)
-{
-	if (likely(__this_cpu_read(perfmon_budgets.left)))
-		__this_cpu_dec(perfmon_budgets.left);
-	else
-		perfmon_renew_budget(inst, began);
+	if (unlikely(!__this_cpu_read(perfmon_budgets.left)))
+		return local_clock();
+	__this_cpu_dec(perfmon_budgets.left);
+	return 0;
 }
 
 #endif

@@ -9,7 +9,6 @@
 
 #include "live.h"
 
-/* A target carries one context at a time, so it names the context. */
 #define PERFMON_TRACE_ASSIGN(inst) do {					\
 	__entry->tid = (inst)->task ? (inst)->task->pid : -1;		\
 	__entry->cpu = (inst)->task ? -1 : (inst)->target_cpu;		\

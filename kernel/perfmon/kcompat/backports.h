@@ -43,6 +43,14 @@ static inline struct file *perfmon_file_open_root(const struct path *root, const
 #define file_open_root perfmon_file_open_root
 #endif
 
+#ifndef HAVE_FILE_USER_PATH
+#define file_user_path(file) (&(file)->f_path)
+#endif
+
+#ifndef HAVE_INODE_GET_MTIME
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
 #ifndef HAVE_HRTIMER_SETUP
 #include <linux/hrtimer.h>
 

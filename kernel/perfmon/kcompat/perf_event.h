@@ -166,6 +166,19 @@ static inline int *perfmon_pmu_disable_count(struct pmu *pmu)
 #endif
 }
 
+/* Between these two the PMU is disabled, so that a driver programs it once for many changes. */
+static inline void perfmon_event_begin_changes(struct perf_event *event)
+{
+	if (!(*perfmon_pmu_disable_count(event->pmu))++)
+		event->pmu->pmu_disable(event->pmu);
+}
+
+static inline void perfmon_event_end_changes(struct perf_event *event)
+{
+	if (!--*perfmon_pmu_disable_count(event->pmu))
+		event->pmu->pmu_enable(event->pmu);
+}
+
 /*
  * Stop an event that is in the PMU, and bring its count up to date. The whole PMU
  * stays disabled until perfmon_event_start(): drivers expect that around these
@@ -173,11 +186,8 @@ static inline int *perfmon_pmu_disable_count(struct pmu *pmu)
  */
 static inline void perfmon_event_stop(struct perf_event *event)
 {
-	struct pmu *pmu = event->pmu;
-
-	if (!(*perfmon_pmu_disable_count(pmu))++)
-		pmu->pmu_disable(pmu);
-	pmu->stop(event, PERF_EF_UPDATE);
+	perfmon_event_begin_changes(event);
+	event->pmu->stop(event, PERF_EF_UPDATE);
 	/* If it was throttled, the next tick would start it a second time. */
 	perfmon_event_forget_interrupts(event);
 }
@@ -189,13 +199,10 @@ static inline void perfmon_event_stop(struct perf_event *event)
  */
 static inline void perfmon_event_start(struct perf_event *event, s64 left)
 {
-	struct pmu *pmu = event->pmu;
-
 	perfmon_event_set_period_left(event, left);
 	local64_set(&event->hw.prev_count, max(0x80000000LL - left, 0LL));
-	pmu->start(event, PERF_EF_RELOAD);
-	if (!--*perfmon_pmu_disable_count(pmu))
-		pmu->pmu_enable(pmu);
+	event->pmu->start(event, PERF_EF_RELOAD);
+	perfmon_event_end_changes(event);
 }
 
 /* For an overflow handler */

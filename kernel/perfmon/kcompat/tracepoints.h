@@ -6,6 +6,11 @@
 #define PERFMON_KCOMPAT_TRACEPOINTS_H
 
 #include <trace/events/sched.h>
+#include <trace/events/task.h>
+#ifdef CONFIG_CGROUPS
+#include <linux/cgroup.h>
+#include <trace/events/cgroup.h>
+#endif
 
 #ifdef HAVE_SCHED_SWITCH_PREV_STATE
 #define SCHED_SWITCH_PARAMS \
@@ -13,6 +18,12 @@
 	       unsigned int prev_state)
 #else
 #define SCHED_SWITCH_PARAMS PARAMS(bool preempt, struct task_struct *prev, struct task_struct *next)
+#endif
+
+#ifdef HAVE_NEWTASK_U64_FLAGS
+#define TASK_NEWTASK_PARAMS PARAMS(struct task_struct *task, u64 clone_flags)
+#else
+#define TASK_NEWTASK_PARAMS PARAMS(struct task_struct *task, unsigned long clone_flags)
 #endif
 
 #ifdef HAVE_SCHED_EXIT_GROUP_DEAD

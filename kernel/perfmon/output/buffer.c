@@ -40,10 +40,16 @@ const struct perfmon_buffer_format *perfmon_buffer_format_find(unsigned int id)
 	return formats[array_index_nospec(id, ARRAY_SIZE(formats))];
 }
 
+static unsigned long stride(const struct perfmon_create *args)
+{
+	return round_up(args->buffer_size, PERFMON_HEADER_SIZE);
+}
+
 static int check_sizes(const struct perfmon_buffer_format *format,
 		       const struct perfmon_model *model, const struct perfmon_create *args,
-		       struct perfmon_error *err)
+		       unsigned int pieces, struct perfmon_error *err)
 {
+	u64 most = round_down(PERFMON_MAX_BUFFER / pieces, PERFMON_HEADER_SIZE);
 	u64 least = format->least_data ? PERFMON_HEADER_SIZE + format->least_data(model) : 0;
 	u64 size = args->buffer_size, most_watermark;
 
@@ -51,9 +57,8 @@ static int check_sizes(const struct perfmon_buffer_format *format,
 		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_FORMAT, format->id);
 	if (size < least)
 		return perfmon_refuse(err, PERFMON_E_BUFFER_SMALL, PERFMON_F_BUFFER_SIZE, least);
-	if (size > PERFMON_MAX_BUFFER)
-		return perfmon_refuse(err, PERFMON_E_BUFFER_LARGE, PERFMON_F_BUFFER_SIZE,
-				      PERFMON_MAX_BUFFER);
+	if (size > most)
+		return perfmon_refuse(err, PERFMON_E_BUFFER_LARGE, PERFMON_F_BUFFER_SIZE, most);
 
 	most_watermark = format->has_watermark ? round_down(size, 8) - PERFMON_HEADER_SIZE : 0;
 	if (args->watermark > most_watermark)
@@ -83,15 +88,17 @@ static void uncharge(struct mm_struct *mm, unsigned long bytes)
 	atomic_long_sub(bytes, &perfmon_buffer_memory);
 }
 
-/* The caller has checked that args->format is one. */
+/* Make room for @pieces buffers of the size in @args. The caller has checked args->format. */
 int perfmon_buffer_create(struct perfmon_buffer *buffer, const struct perfmon_model *model,
-			  const struct perfmon_create *args, struct perfmon_error *err)
+			  const struct perfmon_create *args, unsigned int pieces,
+			  struct perfmon_error *err)
 {
-	unsigned long bytes = PAGE_ALIGN(args->buffer_size);
+	unsigned long bytes = PAGE_ALIGN(stride(args) * pieces);
 	int ret;
 
-	buffer->format = perfmon_buffer_format_find(args->format);
-	ret = check_sizes(buffer->format, model, args, err);
+	buffer->format = args->flags & PERFMON_CTX_MAPPINGS ? &perfmon_keyed_ring_format :
+			 perfmon_buffer_format_find(args->format);
+	ret = check_sizes(buffer->format, model, args, pieces, err);
 	if (ret || !bytes)
 		return ret;
 	ret = charge(bytes, err);
@@ -107,9 +114,27 @@ int perfmon_buffer_create(struct perfmon_buffer *buffer, const struct perfmon_mo
 	buffer->charged = current->mm;
 	mmgrab(buffer->charged);
 	buffer->size = args->buffer_size;
+	buffer->map_size = bytes;
 	buffer->offset = PERFMON_HEADER_SIZE;
 	buffer->format->init(buffer, model, args);
 	return 0;
+}
+
+/* @whole is a ring, if anything. Only the pieces are written to, and only it is destroyed. */
+void perfmon_buffer_carve(struct perfmon_buffer *piece, const struct perfmon_buffer *whole,
+			  unsigned int index, unsigned int pieces, const struct perfmon_model *model,
+			  const struct perfmon_create *args)
+{
+	struct perfmon_ring_header *header;
+
+	*piece = *whole;
+	if (!whole->memory)
+		return;
+	piece->memory += index * stride(args);
+	piece->format->init(piece, model, args);
+	header = piece->memory;
+	header->nr_rings = pieces;
+	header->stride = stride(args);
 }
 
 void perfmon_buffer_destroy(struct perfmon_buffer *buffer)
@@ -117,6 +142,7 @@ void perfmon_buffer_destroy(struct perfmon_buffer *buffer)
 	if (!buffer->memory)
 		return;
 	vfree(buffer->memory);
-	uncharge(buffer->charged, PAGE_ALIGN(buffer->size));
+	uncharge(buffer->charged, buffer->map_size);
 	mmdrop(buffer->charged);
+	*buffer = (struct perfmon_buffer) { .format = &no_format };
 }

@@ -25,14 +25,18 @@ struct perfmon_site {
  * @set: the active set
  * @pmds: its values
  * @blank: PMDs to record as 0. Valid only if the counter has smpl_pmds.
+ * @nr_values: how many those are; likewise
  * @num: the counter
+ * @keys: for a ring with mappings
  */
 struct perfmon_sample {
 	struct perfmon_site site;
 	const struct perfmon_set *set;
 	const struct perfmon_pmd_state *pmds;
 	u64 blank;
+	u32 nr_values;
 	unsigned long num;
+	struct perfmon_sample_keys keys;
 };
 
 /* What a buffer reports after a change. 0 means that nothing needs doing. */
@@ -78,8 +82,8 @@ struct perfmon_buffer_format {
 	unsigned int (*state)(struct perfmon_buffer *buffer);
 };
 
-extern const struct perfmon_buffer_format perfmon_ring_format, perfmon_v20_format,
-					  perfmon_v28_format;
+extern const struct perfmon_buffer_format perfmon_ring_format, perfmon_keyed_ring_format,
+					  perfmon_v20_format, perfmon_v28_format;
 
 /*
  * Users map the memory, so it is output only: nothing is ever read back from
@@ -89,6 +93,7 @@ struct perfmon_buffer {
 	const struct perfmon_buffer_format *format;
 	void *memory;		/* NULL if the format has none */
 	u32 size;
+	u32 map_size;		/* of @memory, which may be carved into several buffers */
 	u32 offset;		/* of the next record */
 	u32 margin;		/* with less room than this, it is full */
 	bool reader_called;	/* PERFMON_BUFFER_NEEDS_READER has been reported */
@@ -104,6 +109,7 @@ struct perfmon_buffer {
 			u64 tail;
 			u64 reported_lost;
 			u32 end;	/* of the data, as an offset */
+			u32 usable;	/* the data's size, less what is set aside */
 			u32 watermark;
 		} ring;
 	};
@@ -115,8 +121,19 @@ extern unsigned long perfmon_buffer_memory_max;
 
 const struct perfmon_buffer_format *perfmon_buffer_format_find(unsigned int id);
 int perfmon_buffer_create(struct perfmon_buffer *buffer, const struct perfmon_model *model,
-			  const struct perfmon_create *args, struct perfmon_error *err);
+			  const struct perfmon_create *args, unsigned int pieces,
+			  struct perfmon_error *err);
+void perfmon_buffer_carve(struct perfmon_buffer *piece, const struct perfmon_buffer *whole,
+			  unsigned int index, unsigned int pieces, const struct perfmon_model *model,
+			  const struct perfmon_create *args);
 void perfmon_buffer_destroy(struct perfmon_buffer *buffer);
+
+/* Records other than samples. These fail if the ring has no room. */
+bool perfmon_ring_append(struct perfmon_buffer *buffer, const struct perfmon_record *record);
+bool perfmon_ring_set_aside(struct perfmon_buffer *buffer, u32 size);
+void perfmon_ring_append_set_aside(struct perfmon_buffer *buffer,
+				   const struct perfmon_record *record);
+bool perfmon_ring_has_room(const struct perfmon_buffer *buffer, u32 size);
 
 /* Count overflows that went by with no sample. */
 static inline void perfmon_buffer_lose(struct perfmon_buffer *buffer, u64 overflows)

@@ -18,11 +18,12 @@ void perfmon_output_init(struct perfmon_output *output)
 }
 
 int perfmon_output_create(struct perfmon_output *output, const struct perfmon_model *model,
-			  const struct perfmon_create *args, struct perfmon_error *err)
+			  const struct perfmon_create *args, unsigned int rings,
+			  struct perfmon_error *err)
 {
 	output->messages.rules = perfmon_dialect_find(args->dialect);
 	output->messages.cookie = args->cookie;
-	return perfmon_buffer_create(&output->buffer, model, args, err);
+	return perfmon_buffer_create(&output->buffer, model, args, rings, err);
 }
 
 void perfmon_output_destroy(struct perfmon_output *output)
@@ -79,7 +80,7 @@ int perfmon_output_mmap(struct perfmon_output *output, struct vm_area_struct *vm
 
 	if (vma->vm_pgoff == SELF_PGOFF && pages == 1)
 		ret = make_self_page(output, new_self_page);
-	else if (vma->vm_pgoff || pages > PAGE_ALIGN(output->buffer.size) >> PAGE_SHIFT)
+	else if (vma->vm_pgoff || pages > output->buffer.map_size >> PAGE_SHIFT)
 		ret = -EINVAL;
 	else
 		ret = 0;

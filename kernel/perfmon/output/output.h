@@ -22,7 +22,8 @@ struct perfmon_output {
 
 void perfmon_output_init(struct perfmon_output *output);
 int perfmon_output_create(struct perfmon_output *output, const struct perfmon_model *model,
-			  const struct perfmon_create *args, struct perfmon_error *err);
+			  const struct perfmon_create *args, unsigned int rings,
+			  struct perfmon_error *err);
 void perfmon_output_destroy(struct perfmon_output *output);
 int perfmon_output_mmap(struct perfmon_output *output, struct vm_area_struct *vma,
 			bool *new_self_page);

@@ -24,12 +24,21 @@ static u32 unread(const struct perfmon_buffer *buffer)
 
 static u32 room(const struct perfmon_buffer *buffer)
 {
-	return data_size(buffer) - unread(buffer);
+	return buffer->ring.usable - unread(buffer);
 }
 
-static __always_inline u32 sample_size(u64 pmds)
+static u32 sample_size(u64 pmds)
 {
-	return sizeof(struct perfmon_ring_sample) + (pmds ? hweight64(pmds) * sizeof(u64) : 0);
+	return sizeof(struct perfmon_ring_sample) + hweight64(pmds) * sizeof(u64);
+}
+
+/* The most that mappings and names add for one sample, pads included */
+#define KEYED_EXTRA	(sizeof(struct perfmon_sample_keys) + sizeof(struct perfmon_ring_task) + \
+			 4 * sizeof(struct perfmon_ring_mapping))
+
+static bool is_keyed(const struct perfmon_buffer *buffer)
+{
+	return buffer->format == &perfmon_keyed_ring_format;
 }
 
 /* The largest record fits into an empty ring, wherever its head stands. */
@@ -38,9 +47,15 @@ static u32 ring_least_data(const struct perfmon_model *model)
 	return 2 * sample_size(model->all_pmds);
 }
 
+static u32 keyed_least_data(const struct perfmon_model *model)
+{
+	return ring_least_data(model) + KEYED_EXTRA + sizeof(struct perfmon_sample_keys);
+}
+
 static u64 ring_capacity(const struct perfmon_buffer *buffer, u64 pmds)
 {
-	return data_size(buffer) / sample_size(pmds);
+	return data_size(buffer) /
+	       (sample_size(pmds) + (is_keyed(buffer) ? sizeof(struct perfmon_sample_keys) : 0));
 }
 
 static void ring_init(struct perfmon_buffer *buffer, const struct perfmon_model *model,
@@ -49,6 +64,7 @@ static void ring_init(struct perfmon_buffer *buffer, const struct perfmon_model 
 	struct perfmon_ring_header *header = buffer->memory;
 
 	buffer->ring.end = round_down(buffer->size, 8);
+	buffer->ring.usable = data_size(buffer);
 	buffer->ring.watermark = args->watermark ?: data_size(buffer) / 2;
 	buffer->margin = 2 * sample_size(0);
 	header->version = RING_VERSION;
@@ -65,10 +81,13 @@ static void ring_expect(struct perfmon_buffer *buffer, const struct perfmon_set 
 	perfmon_for_each_reg(num, counters) {
 		u32 size = sample_size(set->pmds[num].smpl_pmds);
 
+		if (is_keyed(buffer))
+			size += sizeof(struct perfmon_sample_keys);
 		all += size;
 		largest = max(largest, size);
 	}
-	buffer->margin = max(buffer->margin, all + largest);
+	buffer->margin = max_t(u32, buffer->margin,
+			       all + largest + (is_keyed(buffer) ? KEYED_EXTRA : 0));
 }
 
 static __always_inline void ring_publish(struct perfmon_buffer *buffer)
@@ -118,16 +137,20 @@ static __always_inline void *advance(struct perfmon_buffer *buffer, u32 size)
 	return record;
 }
 
-static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
+static __always_inline unsigned int write_sample(struct perfmon_buffer *buffer,
+						 const struct perfmon_sample *sample, bool keyed)
 {
 	const struct perfmon_set *set = sample->set;
 	unsigned long num = sample->num;
 	u64 pmds = set->pmds[num].smpl_pmds, lost = buffer->lost;
-	u32 size = sample_size(pmds);
+	u32 size = sizeof(struct perfmon_ring_sample) + (keyed ? sizeof(sample->keys) : 0) +
+		   (unlikely(pmds) ? sample->nr_values * sizeof(u64) : 0);
+	u16 flags = sample->site.flags | (keyed ? PERFMON_SAMPLE_KEYS : 0);
 	struct perfmon_ring_sample *to = advance(buffer, size);
+	struct perfmon_sample_keys *keys;
 
 	if (likely(to)) {
-		to->record = (struct perfmon_record) { PERFMON_RECORD_SAMPLE, sample->site.flags, size };
+		to->record = (struct perfmon_record) { PERFMON_RECORD_SAMPLE, flags, size };
 		to->ip = sample->site.ip;
 		to->period = -sample->pmds[num].last_reset;
 		to->event_id = set->pmds[num].event_id;
@@ -138,7 +161,9 @@ static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfm
 		to->pmd = num;
 		to->lost = lost - buffer->ring.reported_lost;
 		to->pmds = pmds;
-		perfmon_sample_copy_pmds(sample, to->values, pmds);
+		keys = perfmon_sample_copy_pmds(sample, to->values, pmds);
+		if (keyed)
+			*keys = sample->keys;
 		buffer->ring.reported_lost = lost;
 		buffer->samples++;
 		to->time = ktime_get_mono_fast_ns();
@@ -147,6 +172,48 @@ static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfm
 	}
 	ring_publish(buffer);
 	return ring_state(buffer);
+}
+
+static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
+{
+	return write_sample(buffer, sample, false);
+}
+
+static unsigned int keyed_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
+{
+	return write_sample(buffer, sample, true);
+}
+
+bool perfmon_ring_has_room(const struct perfmon_buffer *buffer, u32 size)
+{
+	return room(buffer) >= size;
+}
+
+bool perfmon_ring_append(struct perfmon_buffer *buffer, const struct perfmon_record *record)
+{
+	void *to = advance(buffer, record->size);
+
+	if (to) {
+		memcpy(to, record, record->size);
+		ring_publish(buffer);
+	}
+	return to;
+}
+
+/* Keep room for a record of @size bytes that comes later, and for a pad before it. */
+bool perfmon_ring_set_aside(struct perfmon_buffer *buffer, u32 size)
+{
+	if (room(buffer) < 2 * size)
+		return false;
+	buffer->ring.usable -= 2 * size;
+	return true;
+}
+
+void perfmon_ring_append_set_aside(struct perfmon_buffer *buffer,
+				   const struct perfmon_record *record)
+{
+	buffer->ring.usable += 2 * record->size;
+	perfmon_ring_append(buffer, record);
 }
 
 static int ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_error *err)
@@ -161,16 +228,20 @@ static int ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_
 	return 0;
 }
 
-const struct perfmon_buffer_format perfmon_ring_format = {
-	.name = "ring",
-	.id = PERFMON_FORMAT_RING,
-	.has_watermark = true,
-	.least_data = ring_least_data,
-	.init = ring_init,
-	.write = ring_write,
-	.publish = ring_publish,
-	.capacity = ring_capacity,
-	.expect = ring_expect,
-	.consume = ring_consume,
-	.state = ring_state,
-};
+#define RING_FORMAT(least, writer) {	\
+	.name = "ring",			\
+	.id = PERFMON_FORMAT_RING,	\
+	.has_watermark = true,		\
+	.least_data = (least),		\
+	.init = ring_init,		\
+	.write = (writer),		\
+	.publish = ring_publish,	\
+	.capacity = ring_capacity,	\
+	.expect = ring_expect,		\
+	.consume = ring_consume,	\
+	.state = ring_state,		\
+}
+
+const struct perfmon_buffer_format perfmon_ring_format = RING_FORMAT(ring_least_data, ring_write);
+const struct perfmon_buffer_format perfmon_keyed_ring_format =
+	RING_FORMAT(keyed_least_data, keyed_write);

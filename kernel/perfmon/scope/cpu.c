@@ -1,119 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A CPU as scope: claiming it, sharing it with the instances of threads, and
- * letting go when it goes offline.
+ * A CPU as scope: claiming it, and letting go when it goes offline.
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
+#include <linux/slab.h>
 
-#include "instance/hold.h"
+#include "instance/call.h"
 #include "target.h"
-
-/* Under perfmon_targets_lock */
-static DEFINE_PER_CPU(struct perfmon_instance *, holders);
 
 static enum cpuhp_state hotplug_state;
 
-static struct perfmon_instance *holder_of(int cpu)
-{
-	struct perfmon_instance *holder = per_cpu(holders, cpu);
-
-	lockdep_assert_held(&perfmon_targets_lock);
-	return holder && READ_ONCE(holder->attached) ? holder : NULL;
-}
-
-static void displace_thread(struct perfmon_instance *system, bool displaced)
-{
-	struct perfmon_instance *thread = __this_cpu_read(perfmon_residents.thread);
-
-	if (!thread || !perfmon_displaces(system, thread))
-		return;
-	perfmon_gate_enter(thread, smp_processor_id());
-	if (displaced)
-		perfmon_hold(thread, PERFMON_HOLD_DISPLACED);
-	else
-		perfmon_unhold(thread, PERFMON_HOLD_DISPLACED);
-	perfmon_serve_and_leave(thread);
-}
-
-static void vacate(struct perfmon_instance *inst)
-{
-	__this_cpu_write(perfmon_residents.system, NULL);
-	displace_thread(inst, false);
-}
-
 static const struct perfmon_scope_ops cpu_ops = {
-	.vacate = vacate,
+	.vacate = perfmon_resident_vacate,
 };
 
 /* Runs on the CPU. */
 static void attach(void *info)
 {
-	struct perfmon_instance *inst = info;
+	struct perfmon_claim *claim = info;
+	struct perfmon_instance *inst = claim->inst;
 
 	perfmon_gate_enter(inst, -1);
 	inst->scope_ops = &cpu_ops;
+	inst->claim = claim;
 	WRITE_ONCE(inst->attached, true);
-	WRITE_ONCE(inst->cpu, smp_processor_id());
-	__this_cpu_write(perfmon_residents.system, inst);
-	displace_thread(inst, true);
-	perfmon_unhold(inst, PERFMON_HOLD_AWAY);
+	perfmon_resident_add(inst, claim, current);
 	perfmon_serve_and_leave(inst);
+	perfmon_settle_turns(this_cpu_ptr(&perfmon_cpus));
 }
 
-/* If the CPU went offline and came back, another may hold it by now. */
 static void unclaim(struct perfmon_scope *scope)
 {
-	struct perfmon_instance *inst = scope->inst;
-
-	mutex_lock(&perfmon_targets_lock);
-	if (per_cpu(holders, inst->target_cpu) == inst)
-		per_cpu(holders, inst->target_cpu) = NULL;
-	mutex_unlock(&perfmon_targets_lock);
+	perfmon_claim_remove(scope->claim);
 }
 
-static int claim_online(struct perfmon_scope *scope, int cpu, struct perfmon_error *err)
+static int claim_online(struct perfmon_claim *claim, int cpu, struct perfmon_error *err)
 {
-	struct perfmon_instance *holder = holder_of(cpu);
+	struct perfmon_scope *scope = claim->scope;
+	int ret;
 
 	if (!cpu_online(cpu))
 		return perfmon_fail(err, PERFMON_E_NO_CPU);
-	if (holder)
-		return perfmon_target_busy(holder, PERFMON_E_CPU_BUSY, err);
+	ret = perfmon_claim_add_to_cpu(claim, cpu, err);
+	if (ret)
+		return ret;
 
-	per_cpu(holders, cpu) = scope->inst;
 	scope->inst->target_cpu = cpu;
+	scope->claim = claim;
 	scope->unclaim = unclaim;
-	smp_call_function_single(cpu, attach, scope->inst, true);
+	smp_call_function_single(cpu, attach, claim, true);
 	return 0;
 }
 
 /* @cpu is a possible one. */
 int perfmon_cpu_claim(struct perfmon_scope *scope, int cpu, struct perfmon_error *err)
 {
+	struct perfmon_claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL_ACCOUNT);
 	int ret;
 
+	if (!claim)
+		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
+	perfmon_claim_init(claim, scope, scope->inst, NULL);
+	claim->valid = true;
+
 	cpus_read_lock();
-	mutex_lock(&perfmon_targets_lock);
-	ret = claim_online(scope, cpu, err);
-	mutex_unlock(&perfmon_targets_lock);
+	ret = claim_online(claim, cpu, err);
 	cpus_read_unlock();
+	if (ret)
+		kfree(claim);
 	return ret;
 }
 
-/* Refuse a thread that would be displaced on every CPU that it may use. */
+static bool keeps_the_pmu(const struct perfmon_instance *inst)
+{
+	return inst->model->engine->exclusive && !perfmon_shares(inst);
+}
+
+static struct perfmon_claim *keeper_of(int cpu)
+{
+	struct perfmon_claim *claim;
+
+	perfmon_for_each_claim_in(claim, &per_cpu(perfmon_cpus, cpu).watchers)
+		if (perfmon_claim_is_valid(claim) && keeps_the_pmu(claim->inst))
+			return claim;
+	return NULL;
+}
+
+/* Refuse a thread that would be displaced for good on every CPU that it may use. */
 int perfmon_cpus_leave_room(struct perfmon_instance *inst, struct task_struct *task,
 			    struct perfmon_error *err)
 {
-	struct perfmon_instance *holder = NULL;
+	struct perfmon_claim *keeper = NULL;
 	int cpu;
 
+	if (!keeps_the_pmu(inst))
+		return 0;
 	for_each_cpu_and(cpu, &task->cpus_mask, cpu_online_mask) {
-		holder = holder_of(cpu);
-		if (!perfmon_displaces(holder, inst))
+		keeper = keeper_of(cpu);
+		if (!keeper)
 			return 0;
 	}
-	return holder ? perfmon_target_busy(holder, PERFMON_E_CPU_BUSY, err) : 0;
+	return keeper ? perfmon_claim_blame(keeper, err) : 0;
 }
 
 static int follow_offline(struct perfmon_instance *inst, void *unused)
@@ -128,8 +116,7 @@ static int going_offline(unsigned int cpu)
 	struct perfmon_instance *inst;
 
 	local_irq_disable();
-	inst = __this_cpu_read(perfmon_residents.system);
-	if (inst) {
+	while ((inst = __this_cpu_read(perfmon_cpus.system_wide))) {
 		perfmon_gate_enter(inst, cpu);
 		perfmon_call_entered(inst, follow_offline, NULL);
 	}

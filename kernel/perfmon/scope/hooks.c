@@ -7,9 +7,12 @@
 #include "target.h"
 
 static const struct perfmon_hooks hooks = {
-	.context_switch = perfmon_thread_switch,
-	.exec = perfmon_thread_exec,
-	.exit = perfmon_thread_exit,
+	.context_switch = perfmon_residents_switch,
+	.exec = perfmon_follow_exec,
+	.exit = perfmon_follow_exit,
+	.fork = perfmon_follow_fork,
+	.migrate = perfmon_follow_migration,
+	.change_cgroup = perfmon_cgroup_task_moved,
 };
 
 static DEFINE_MUTEX(hooks_lock);
@@ -33,9 +36,14 @@ static void remove_if_idle(void)
 
 static DEFINE_PERFMON_LINGER(removal, &hooks_lock, remove_if_idle);
 
-int perfmon_hooks_get(struct perfmon_error *err)
+int perfmon_hooks_get(bool with_fork, struct perfmon_error *err)
 {
 	int ret;
+
+	if (with_fork && source()->lacks_fork) {
+		pr_err_once("perfmon: this kernel's PMU hooks lack fork and migration: update its patch\n");
+		return perfmon_fail(err, PERFMON_E_KERNEL_SUPPORT);
+	}
 
 	mutex_lock(&hooks_lock);
 	ret = installed ? 0 : source()->install(&hooks);

@@ -63,14 +63,19 @@ static u64 ordinary_pmcs(const struct perfmon_model *model)
 	return model->all_pmcs & GENMASK_ULL(FIRST_IBR - 1, FIRST_COUNTER);
 }
 
+static u64 hardware_pmds(const struct perfmon_live_set *live)
+{
+	return live->set->used & ~PERFMON_TASK_PMDS;
+}
+
 /* This is also resume(), which may come straight after a start. */
 static void itanium_start(struct perfmon_instance *inst)
 {
-	const struct perfmon_model *model = inst->model;
+	const struct perfmon_model *model = inst->model->plain;
 	const struct perfmon_live_set *live = inst->live;
 	u64 mask = perfmon_direct_mask(inst, model->counter_width);
 	const u64 *pmcs = live->set->config->pmcs;
-	u64 used = live->set->used;
+	u64 used = hardware_pmds(live);
 	unsigned int num;
 
 	if (is_running(inst))
@@ -94,10 +99,10 @@ static void itanium_start(struct perfmon_instance *inst)
 
 static void itanium_sync(struct perfmon_instance *inst)
 {
-	const struct perfmon_model *model = inst->model;
+	const struct perfmon_model *model = inst->model->plain;
 	u64 wrap = BIT_ULL(model->counter_width);
 	struct perfmon_live_set *live = inst->live;
-	u64 used = live->set->used;
+	u64 used = hardware_pmds(live);
 	unsigned int num;
 
 	perfmon_for_each_reg(num, used & model->counter_pmds) {
@@ -137,7 +142,7 @@ static void itanium_stop(struct perfmon_instance *inst)
 	ia64_hw_set_kernel_psr(0);
 	ia64_hw_serialize();
 	itanium_sync(inst);
-	freeze_and_clear(inst->live->set->used);
+	freeze_and_clear(hardware_pmds(inst->live));
 }
 
 static void itanium_set_started(struct perfmon_instance *inst, bool started)
@@ -212,6 +217,9 @@ static int itanium_bind(struct perfmon_instance *inst, const struct perfmon_conf
 {
 	if (!perfmon_ia64_needs_debug_regs(config->pmcs))
 		return 0;
+	/* Any member's debugger could take the registers, or be refused them. */
+	if (inst->whole)
+		return perfmon_fail(err, PERFMON_E_SCOPE);
 	return perfmon_ia64_claim_debug_regs(inst, err);
 }
 

@@ -6,6 +6,7 @@
 #include <linux/sched.h>
 
 #define IA64_PERFMON_VECTOR	0xee
+#define IA64_PMU_HOOKS_FORK
 
 struct linux_binprm;
 
@@ -14,6 +15,9 @@ struct ia64_pmu_hooks {
 	void (*exec)(struct linux_binprm *bprm);
 	void (*exit)(void);
 	void (*may_debug)(struct task_struct *task, bool *allowed);
+	void (*fork)(struct task_struct *child);
+	void (*migrate)(struct task_struct *task, int cpu);
+	void (*change_cgroup)(void);
 };
 
 #endif

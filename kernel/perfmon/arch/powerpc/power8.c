@@ -268,7 +268,7 @@ static int power_reserve(struct perfmon_instance *inst, struct perfmon_error *er
 
 	if (perfmon_pmu_get(power_interrupt))
 		return perfmon_fail(err, PERFMON_E_PMU_BUSY);
-	if (!inst->task && perfmon_idle_watch(&idle_ops)) {
+	if (perfmon_is_system_wide(inst) && perfmon_idle_watch(&idle_ops)) {
 		perfmon_pmu_put();
 		return perfmon_fail(err, PERFMON_E_NO_MEMORY);
 	}

@@ -5,13 +5,22 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
+#include "lib/cgroup.h"
+#include "lib/crew.h"
 #include "test.h"
 
 #define SYS_GROUP	PERFMON_SYSFS "sys_group"
 #define CAP(name)	(1ULL << CAP_##name)
 
-PMU_FIXTURE_RESTORING(access, true, must(write_file(SYS_GROUP, "-1")));
+static void restore(void)
+{
+	must(write_file(SYS_GROUP, "-1"));
+	require(eventually(cgroup_remove(CGROUP)));
+}
+
+PMU_FIXTURE_RESTORING(access, true, restore());
 
 static void as_member(void)
 {
@@ -54,30 +63,23 @@ static struct worker worker_of(uid_t uid)
 
 enum target { TARGET_self, TARGET_child, TARGET_undumpable, TARGET_stranger, TARGET_cpu };
 
+/* Each cell holds for a tree as for a thread, and for a cgroup as for a CPU. */
+static const __u32 scopes[2][2] = {
+	{ 0, PERFMON_CTX_TREE },
+	{ PERFMON_CTX_SYSTEM_WIDE, PERFMON_CTX_CGROUP },
+};
+
 struct row {
 	void (*as_caller)(void);
 	enum target target;
 };
 
-static void check_cell(struct __test_metadata *_metadata, struct row row, unsigned int levels,
-		       enum perfmon_reason expected)
+static void check_load(struct __test_metadata *_metadata, int fd, int target, struct worker other,
+		       unsigned int levels, enum perfmon_reason expected)
 {
-	enum target target = row.target;
-	struct worker other = {};
-	int fd, ret;
+	int ret = pmu_program(pmu, fd, (struct pmu_request){ pmu->event, 1, levels }) ?:
+		  pm_load(fd, target, PERFMON_LOAD_START);
 
-	if (target == TARGET_stranger)
-		other = worker_of(UID_OUTSIDER);
-	row.as_caller();
-	if (target == TARGET_child || target == TARGET_undumpable)
-		other = worker_spawn();
-	if (target == TARGET_undumpable)
-		must(worker_call(other, hide, 0));
-
-	fd = context(.flags = target == TARGET_cpu ? PERFMON_CTX_SYSTEM_WIDE : 0);
-	ret = pmu_program(pmu, fd, (struct pmu_request){ pmu->event, 1, levels });
-	if (!ret)
-		ret = pm_load(fd, other.pid ?: SELF, PERFMON_LOAD_START);
 	EXPECT_IS(ret, pm_errno(expected));
 	EXPECT_IS(pm_error.reason, expected);
 	if (ret) {
@@ -90,6 +92,35 @@ static void check_cell(struct __test_metadata *_metadata, struct row row, unsign
 	else
 		work(5);
 	EXPECT_WORK(pm_value(fd, FIRST), 5);
+}
+
+static void check_cell(struct __test_metadata *_metadata, struct row row, unsigned int levels,
+		       enum perfmon_reason expected)
+{
+	enum target target = row.target;
+	struct worker other = {};
+	int cgroup = -1;
+
+	if (target == TARGET_stranger)
+		other = worker_of(UID_OUTSIDER);
+	if (target == TARGET_cpu) {
+		cgroup = cgroup_open(CGROUP);
+		cgroup_move(CGROUP, 0);
+	}
+	row.as_caller();
+	if (target == TARGET_child || target == TARGET_undumpable)
+		other = worker_spawn();
+	if (target == TARGET_undumpable)
+		must(worker_call(other, hide, 0));
+
+	for (int i = 0; i < 2; i++) {
+		__u32 scope = scopes[target == TARGET_cpu][i];
+		int fd = context(.flags = scope);
+
+		check_load(_metadata, fd, scope == PERFMON_CTX_CGROUP ? cgroup : other.pid ?: SELF, other,
+			   levels, expected);
+		close(fd);
+	}
 }
 
 #define CELLS(caller, target, at_user, at_kernel)						\
@@ -178,6 +209,25 @@ TEST_F(access, own_process_with_more_capabilities)
 	as_member();
 	EXPECT_REFUSED(pm_load(counting(), other.pid, 0), THREAD_ACCESS);
 	EXPECT_BLAMED(TARGET, NO_INDEX, other.pid);
+}
+
+/* Unlike libc's call, the kernel's changes one thread. */
+static long become_user_alone(long uid)
+{
+	return syscall(SYS_setresgid, uid, uid, uid) ?: syscall(SYS_setresuid, uid, uid, uid) ?:
+	       prctl(PR_SET_DUMPABLE, 1);
+}
+
+TEST_F(access, a_tree_needs_the_right_to_every_thread)
+{
+	struct hand *leader = crew_spawn();
+
+	hand_thread(leader);
+	must(hand_call(leader, become_user_alone, UID_MEMBER));
+	become(UID_MEMBER, CAP(KILL));
+	EXPECT_REFUSED(pm_load(counting(.flags = PERFMON_CTX_TREE), leader->pid, 0), THREAD_ACCESS);
+	EXPECT_OK(pm_load(counting(), leader->tid, 0));
+	crew_kill();
 }
 
 TEST_F(access, cap_sys_ptrace_reaches_any_thread)

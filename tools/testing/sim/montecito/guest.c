@@ -166,9 +166,29 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 
 static const struct thread new_thread = { .user_psr = IA64_PSR_SP, .in_system_call = true };
 
-static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+static void on_fork(void *data, struct task_struct *child)
 {
+	const struct ia64_pmu_hooks *driver = READ_ONCE(hooks);
+
 	*thread_of(child) = new_thread;
+	if (driver)
+		driver->fork(child);
+}
+
+static void on_migrate(void *data, struct task_struct *task, int cpu)
+{
+	const struct ia64_pmu_hooks *driver = READ_ONCE(hooks);
+
+	if (driver)
+		driver->migrate(task, cpu);
+}
+
+static void on_cgroup_change(void *data)
+{
+	const struct ia64_pmu_hooks *driver = READ_ONCE(hooks);
+
+	if (driver)
+		driver->change_cgroup();
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
@@ -252,9 +272,11 @@ static struct probe {
 	void *function;
 	struct tracepoint *attached;
 } probes[] = {
-	{ "sched_process_fork", on_fork },
+	{ "task_newtask", on_fork },
 	{ "sched_process_exec", on_exec },
 	{ "sched_process_exit", on_exit },
+	{ "sched_migrate_task", on_migrate },
+	{ "cgroup_attach_task", on_cgroup_change },
 	{ "sched_switch", on_switch },
 	{ "sys_enter", on_system_call },
 	{ "sys_exit", on_system_call_return },

@@ -1,18 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a memory cgroup has been charged. The kernel brings that up to date every few seconds. */
+/* The tests' cgroup */
 #ifndef SELFTEST_CGROUP_H
 #define SELFTEST_CGROUP_H
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "device.h"
 
 #define CGROUPS	"/sys/fs/cgroup"
 #define CGROUP	CGROUPS "/perfmon"
 
-/* A line of memory.stat, or -1 if this kernel has none of that name */
+/* It is made if need be. */
+static inline int cgroup_open(const char *path)
+{
+	int fd;
+
+	require(!mkdir(path, 0755) || errno == EEXIST);
+	fd = open(path, O_RDONLY | O_DIRECTORY);
+	must(fd);
+	return fd;
+}
+
+static inline void cgroup_move(const char *path, pid_t pid)
+{
+	char procs[64];
+
+	snprintf(procs, sizeof(procs), "%s/cgroup.procs", path);
+	must(write_file(procs, "%d", pid));
+}
+
+/* It fails while a process is still in there. */
+static inline bool cgroup_remove(const char *path)
+{
+	return !rmdir(path) || errno == ENOENT;
+}
+
+/* A line of memory.stat, which is some seconds old; or -1 if this kernel has none of that name */
 static inline __s64 cgroup_stat(const char *name)
 {
 	const char *line = read_file(CGROUP "/memory.stat");

@@ -67,7 +67,10 @@ int pm_errno(enum perfmon_reason reason)
 		return -EPERM;
 	case PERFMON_E_NO_EVENT:
 	case PERFMON_E_FOREIGN_EVENT:
+	case PERFMON_E_NO_FILE:
 		return -ENOENT;
+	case PERFMON_E_NO_CGROUP:
+		return -EBADF;
 	case PERFMON_E_NO_INTERRUPT:
 	case PERFMON_E_KERNEL_SUPPORT:
 		return -EOPNOTSUPP;
