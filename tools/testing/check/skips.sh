@@ -14,7 +14,7 @@ NEEDS_SIM_POWER=({registers,power10}.absent)
 NEEDS_MONTECITO=({capture,proc,psr,ranges}.absent)
 NEEDS_WATCHPOINTS=(watch.absent)
 NEEDS_NO_PMU=(no_pmu.absent)
-NEEDS_STOCK_KERNEL=('lockdown.*.*' power.power.{four_million_instructions,past_32_bits})
+NEEDS_STOCK_KERNEL=('lockdown.*.*' io_uring.absent power.power.{four_million_instructions,past_32_bits})
 
 # What the plain guest of each architecture skips of them
 X86_64_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"

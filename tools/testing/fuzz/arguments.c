@@ -32,6 +32,8 @@ static unsigned int any_counter(const struct slot *slot)
 {
 	__u64 counters = slot_model(slot)->features.counters;
 
+	if (slot->flags & PERFMON_CTX_TASK_PMDS && one_in(4))
+		return any_bit_of(TASK_PMDS);
 	if (one_in(12))
 		return any_bit_of(counters);
 	return __builtin_ctzll(counters) + ONE_OF(0, 0, 0, 0, 1, 2);
@@ -77,6 +79,17 @@ static __u32 make_features(struct slot *slot, void *args)
 	return 1;
 }
 
+/* Trees and cgroups take fewer choices than threads. */
+static void spread(struct perfmon_create *create)
+{
+	bool cgroup = create->flags & PERFMON_CTX_SYSTEM_WIDE;
+
+	create->flags &= PERFMON_CTX_BLOCK | PERFMON_CTX_NO_MSG;
+	create->flags |= cgroup ? PERFMON_CTX_CGROUP : PERFMON_CTX_TREE;
+	create->dialect = PERFMON_DIALECT_NATIVE;
+	create->format = one_in(5) ? PERFMON_FORMAT_NONE : PERFMON_FORMAT_RING;
+}
+
 static __u32 make_create(struct slot *slot, void *args)
 {
 	struct perfmon_create *create = args;
@@ -93,6 +106,11 @@ static __u32 make_create(struct slot *slot, void *args)
 	else if (one_in(5))
 		create->flags = PERFMON_CTX_BLOCK;
 	create->flags |= one_in(8) * PERFMON_CTX_NO_MSG | one_in(8) * PERFMON_CTX_USER_CONTROL;
+	if (one_in(4))
+		spread(create);
+	create->flags |= one_in(2) * PERFMON_CTX_SHARE | one_in(4) * PERFMON_CTX_TASK_PMDS;
+	if (create->format == PERFMON_FORMAT_RING)
+		create->flags |= one_in(2) * PERFMON_CTX_MAPPINGS | one_in(2) * PERFMON_CTX_TASKS;
 	if (create->format)
 		create->buffer_size = 400 + below(ONE_OF(1000, 2000, 8000, 8000, 140000));
 	if (create->format == PERFMON_FORMAT_RING && one_in(2))
@@ -133,6 +151,10 @@ static __u32 make_pmds(struct slot *slot, void *args)
 		pmd->smpl_pmds = some_of(model->features.pmds);
 		pmd->reset_pmds = one_in(3) * some_of(model->writable_pmds);
 		pmd->event_id = i;
+		if (one_in(10)) {
+			pmd->flags = PERFMON_PMD_ADAPT;
+			pmd->frequency = 1 + below(ONE_OF(10, 100000));
+		}
 	}
 	return count;
 }
@@ -174,8 +196,13 @@ static __u32 make_load(struct slot *slot, void *args)
 	};
 	if (one_in(16))
 		load->flags = PERFMON_LOAD_START_ON_EXEC;
+	if (slot->flags & PERFMON_CTX_TREE)
+		load->flags |= ONE_OF(0, PERFMON_LOAD_CHILDREN, PERFMON_LOAD_CHILDREN,
+				      PERFMON_LOAD_PRESENT_ONLY) | one_in(2) * PERFMON_LOAD_TALLY;
 	if (slot->flags & PERFMON_CTX_SYSTEM_WIDE)
 		load->target = below(3) - 1;
+	else if (slot->flags & PERFMON_CTX_CGROUP)
+		load->target = CGROUP_FD;
 	else if (slot->flags & PERFMON_CTX_BLOCK || !one_in(3))
 		load->target = shared->tids[other];
 	return 1;
@@ -196,6 +223,7 @@ static __u32 make_consume(struct slot *slot, void *args)
 {
 	*(struct perfmon_consume *)args = (struct perfmon_consume){
 		.tail = slot->head - one_in(8) * 8 * below(20),
+		.ring = one_in(4) * below(3),
 	};
 	return 1;
 }
@@ -261,6 +289,20 @@ static __u32 make_reg_infos(struct slot *slot, void *args)
 	return count;
 }
 
+static __u32 make_tallies(struct slot *slot, void *args)
+{
+	__u32 count = 1 + below(ONE_OF(3, 3, 300));
+
+	memset(args, 0xa5, count * sizeof(struct perfmon_tally));
+	return count;
+}
+
+static __u32 make_file(struct slot *slot, void *args)
+{
+	*(struct perfmon_file *)args = (struct perfmon_file){ ONE_OF(1, 1, below(4)), below(2) };
+	return 1;
+}
+
 #define COMMAND(name, type, weight, make) \
 	[_IOC_NR(PERFMON_IOC_##name)] = { #name, sizeof(struct perfmon_##type), weight, make }
 #define BARE(name, weight) \
@@ -287,4 +329,6 @@ const struct command commands[NR_COMMANDS] = {
 	COMMAND(REG_INFO, reg_info, 2, make_reg_infos),
 	BARE(SNAPSHOT, 20),
 	COMMAND(STALL_INFO, stall_info, 4, make_stall_infos),
+	COMMAND(TALLIES, tally, 8, make_tallies),
+	COMMAND(FILE, file, 8, make_file),
 };

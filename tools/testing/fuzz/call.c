@@ -60,10 +60,14 @@ static int call_at(int fd, unsigned int command, __u64 args, __u32 count, __u32 
 int call_checked(int fd, unsigned int command, void *args, __u32 count, __u32 flags)
 {
 	int ret = call_at(fd, command, (unsigned long)args, count, flags);
+	const struct perfmon_file *file = args;
 
-	if (!ret)
-		check_result(command, args, count);
-	return ret;
+	if (ret)
+		return ret;
+	check_result(command, args, count);
+	if (command == PERFMON_IOC_FILE && file->flags && file->fd >= 0)
+		must(close(file->fd));
+	return 0;
 }
 
 static void learn(struct slot *slot, unsigned int command, const void *args, __u32 count)

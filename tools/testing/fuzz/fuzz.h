@@ -14,7 +14,7 @@
 
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
-#define NR_COMMANDS	(_IOC_NR(PERFMON_IOC_STALL_INFO) + 1)
+#define NR_COMMANDS	(_IOC_NR(PERFMON_IOC_FILE) + 1)
 #define MAX_MODELS	16
 #define MAX_VECTOR	1024
 #define NR_TIDS		8
@@ -23,6 +23,10 @@
 #define NR_SLOTS	6
 #define FIRST_SLOT	100
 #define SHARED_FD	99
+#define CGROUP_FD	98
+
+#define SPREAD		(PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
+#define TASK_PMDS	(REG(PERFMON_PMD_MAJOR_FAULTS + 1) - REG(PERFMON_PMD_CLOCK))
 
 /* A copy of this program whose exec raises privilege */
 #define SETGID_COPY	"/tmp/perfmon-fuzz-setgid"
@@ -63,6 +67,10 @@ enum sight {
 	SEEN_HOTPLUG,
 	SEEN_ROUND,
 	SEEN_STANDSTILL,
+	SEEN_GROWN_TREE,
+	SEEN_ESCAPE,
+	SEEN_CGROUP,
+	SEEN_RECORD,
 	NR_SIGHTS
 };
 

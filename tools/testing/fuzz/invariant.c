@@ -59,6 +59,9 @@ static void note_sights(const struct perfmon_status *status)
 		[SEEN_END_BY_EXIT] = status->end == PERFMON_END_EXIT,
 		[SEEN_END_BY_EXEC] = status->end == PERFMON_END_EXEC,
 		[SEEN_END_BY_OFFLINE] = status->end == PERFMON_END_CPU_OFFLINE,
+		[SEEN_GROWN_TREE] = status->threads > 1,
+		[SEEN_ESCAPE] = status->escaped,
+		[SEEN_CGROUP] = status->flags & PERFMON_CTX_CGROUP && status->active_ns,
 	};
 
 	for (int i = 0; i < NR_SIGHTS; i++)
@@ -68,6 +71,7 @@ static void note_sights(const struct perfmon_status *status)
 
 static void check_status(const struct perfmon_status *status)
 {
+	__u64 rings = status->flags & SPREAD ? sysconf(_SC_NPROCESSORS_CONF) : 1;
 	bool loaded = status->state != PERFMON_STATE_UNLOADED;
 
 	invariant(is_padded(status->model) && model_number(status->model) >= 0);
@@ -79,13 +83,27 @@ static void check_status(const struct perfmon_status *status)
 	invariant(status->nr_sets >= 1 && status->nr_sets <= 1024);
 	invariant(status->skipped <= status->overflows);
 	invariant(status->samples + status->lost == (status->format ? status->overflows : 0));
-	invariant(status->map_size - status->buffer_size < (__u64)getpagesize());
+	invariant(status->map_size - rings * status->buffer_size < rings * getpagesize());
+	invariant(status->escaped <= status->threads && status->untallied <= status->threads);
+	invariant(!status->threads || status->flags & PERFMON_CTX_TREE);
 	invariant(!status->format == !status->capacity);
 	/* No round lasts an hour, so more is a sum that went below zero. */
 	invariant(status->active_ns < 3600e9 && status->uncounted_ns < 3600e9);
 	if (shared->role == ROLE_MEMBER)
-		invariant(!loaded || !(status->flags & PERFMON_CTX_SYSTEM_WIDE));
+		invariant(!loaded || !(status->flags & (PERFMON_CTX_SYSTEM_WIDE | PERFMON_CTX_CGROUP)));
 	note_sights(status);
+}
+
+/* All members are in the round's pid namespace. */
+static void check_tally(const struct perfmon_tally *tally)
+{
+	size_t used = __builtin_popcountll(tally->pmds);
+
+	if (!tally->flags)
+		return invariant(IS_ZERO(*tally));
+	invariant(tally->pid && tally->tid && tally->thread && tally->process && !tally->reserved0);
+	invariant(tally->active_ns < 3600e9 && used <= PERFMON_TALLY_PMDS);
+	invariant(is_zero(tally->counts + used, sizeof(tally->counts) - used * sizeof(*tally->counts)));
 }
 
 static void check_element(unsigned int command, const void *element)
@@ -96,6 +114,7 @@ static void check_element(unsigned int command, const void *element)
 	const struct perfmon_stall_info *stall = element;
 	const struct perfmon_set_info *set = element;
 	const struct perfmon_create *create = element;
+	const struct perfmon_file *file = element;
 
 	switch (command) {
 	case PERFMON_IOC_FEATURES:
@@ -120,6 +139,12 @@ static void check_element(unsigned int command, const void *element)
 		break;
 	case PERFMON_IOC_STATUS:
 		check_status(element);
+		break;
+	case PERFMON_IOC_TALLIES:
+		check_tally(element);
+		break;
+	case PERFMON_IOC_FILE:
+		invariant(!file->reserved0 && file->inode && memchr(file->path, 0, sizeof(file->path)));
 		break;
 	case PERFMON_IOC_REG_INFO:
 		invariant(is_padded(reg->name) && IS_ZERO(reg->reserved));
@@ -157,21 +182,46 @@ void check_message(const void *message, size_t size, __u16 dialect)
 	}
 }
 
-static void check_sample(const struct perfmon_ring_sample *sample, const struct model *model)
+static void check_sample(const struct perfmon_ring_sample *sample, const struct perfmon_status *status)
 {
+	const struct model *model = &shared->models[model_number(status->model)];
+	__u64 more_pmds = status->flags & PERFMON_CTX_TASK_PMDS ? TASK_PMDS : 0;
+	bool keyed = status->flags & PERFMON_CTX_MAPPINGS;
 	int address = model_address_pmd(model);
 
 	tally(sights[SEEN_SAMPLE]);
-	invariant(sample->record.size == sizeof(*sample) + 8 * __builtin_popcountll(sample->pmds));
-	invariant(sample->record.flags <= PERFMON_SAMPLE_INEXACT);
-	invariant(sample->pmd < PERFMON_MAX_REGS && model->features.counters & REG(sample->pmd));
-	invariant(!(sample->pmds & ~model->features.pmds));
+	invariant(sample->record.size == sizeof(*sample) + 8 * (__builtin_popcountll(sample->pmds) + keyed));
+	invariant((sample->record.flags ^ keyed * PERFMON_SAMPLE_KEYS) <= PERFMON_SAMPLE_INEXACT);
+	invariant(sample->pmd < PERFMON_MAX_REGS && (model->features.counters | more_pmds) & REG(sample->pmd));
+	invariant(!(sample->pmds & ~(model->features.pmds | more_pmds)));
+	invariant(sample->tid || !(status->flags & PERFMON_CTX_TREE));
 	invariant(!(sample->ip >> 63) || sample->record.flags & PERFMON_SAMPLE_KERNEL);
 	if (sample->record.flags & PERFMON_SAMPLE_KERNEL)
 		tally(sights[SEEN_KERNEL_SAMPLE]);
 	check_address(sample->ip);
 	if (address >= 0 && sample->pmds & REG(address))
 		check_address(sample->values[__builtin_popcountll(sample->pmds & (REG(address) - 1))]);
+}
+
+static void check_record(const struct perfmon_record *record, const struct perfmon_status *status)
+{
+	const struct perfmon_ring_mapping *mapping = (const void *)record;
+	const struct perfmon_ring_task *task = (const void *)record;
+
+	if (record->type == PERFMON_RECORD_SAMPLE)
+		return check_sample((const void *)record, status);
+
+	tally(sights[SEEN_RECORD]);
+	invariant(status->flags & (record->type <= PERFMON_RECORD_NAME ? PERFMON_CTX_MAPPINGS :
+									 PERFMON_CTX_TASKS));
+	if (record->type == PERFMON_RECORD_MAPPING) {
+		invariant(record->size == sizeof(*mapping) && !mapping->reserved);
+		invariant(mapping->start <= mapping->end && !(mapping->end >> 63));
+		invariant(mapping->key < PERFMON_KEY_AHEAD && mapping->answers < PERFMON_NR_KEYS);
+	} else {
+		invariant(record->type <= PERFMON_RECORD_EXIT && record->size == sizeof(*task));
+		invariant(IS_ZERO(task->reserved) && (task->tid || !(status->flags & PERFMON_CTX_TREE)));
+	}
 }
 
 /* The tail may be anywhere, but each lap starts with a record. */
@@ -183,16 +233,19 @@ static void check_ring(const struct perfmon_ring_header *ring, size_t size,
 
 	invariant(ring->version == 1 && ring->data_offset == at && IS_ZERO(ring->reserved));
 	invariant(ring->tail <= ring->head && ring->head - ring->tail <= ring->data_size);
-	invariant(ring->samples == status->samples && ring->lost == status->lost);
+	if (status->flags & SPREAD)
+		invariant(ring->samples <= status->samples && ring->lost <= status->lost);
+	else
+		invariant(ring->samples == status->samples && ring->lost == status->lost);
 
 	while (at < end && at + sizeof(struct perfmon_record) <= size) {
-		const struct perfmon_ring_sample *sample = (const void *)ring + at;
+		const struct perfmon_record *record = (const void *)ring + at;
 
-		at += sample->record.size;
-		if (sample->record.type != PERFMON_RECORD_SAMPLE || !sample->record.size || at > end)
-			return invariant(!"samples lie between the start of a lap and the head");
+		at += record->size;
+		if (record->type == PERFMON_RECORD_PAD || !record->size || at > end)
+			return invariant(!"records lie between the start of a lap and the head");
 		if (at <= size)
-			check_sample(sample, &shared->models[model_number(status->model)]);
+			check_record(record, status);
 	}
 }
 
@@ -212,15 +265,19 @@ static void check_linear(const void *copy, const struct perfmon_status *status)
 	check_address(entry->ip);
 }
 
-/* @copy is the start of a buffer, taken while no overflow came. */
+/* @copy is the start of a buffer, taken while nothing was added to it. */
 void check_buffer(const void *copy, size_t size, const struct perfmon_status *status)
 {
+	const struct perfmon_ring_header *ring = copy;
+
+	if (status->flags & SPREAD && ring->stride < size)
+		size = ring->stride;
 	if (status->format == PERFMON_FORMAT_RING)
 		check_ring(copy, size, status);
 	else
 		check_linear(copy, status);
 
-	if (!status->samples)
+	if (status->format == PERFMON_FORMAT_RING ? !ring->head : !status->samples)
 		invariant(is_zero(copy + PERFMON_HEADER_SIZE, size - PERFMON_HEADER_SIZE));
 	if (status->buffer_size < size)
 		invariant(is_zero(copy + status->buffer_size, size - status->buffer_size));

@@ -16,6 +16,7 @@
 
 #include "fuzz.h"
 #include "kselftest.h"
+#include "lib/cgroup.h"
 #include "lib/oracle.h"
 #include "lib/worker.h"
 
@@ -36,6 +37,7 @@ static const char * const sight_names[NR_SIGHTS] = {
 	"steps", "messages", "signals", "mappings", "samples", "kernel-samples", "masked",
 	"displaced", "with-loss", "throttled", "set-switched", "ended-by-exit", "ended-by-exec",
 	"ended-by-offline", "forks", "threads", "execs", "hotplugs", "rounds", "standstills",
+	"grown-trees", "escapes", "cgroups", "records",
 };
 
 static void __attribute__((noreturn)) usage(int status)
@@ -240,6 +242,7 @@ static bool went_deep(void)
 {
 	static const enum sight needed[] = {
 		SEEN_MESSAGE, SEEN_SIGNAL, SEEN_SAMPLE, SEEN_MASKED, SEEN_SET_SWITCH, SEEN_END_BY_EXIT,
+		SEEN_GROWN_TREE, SEEN_CGROUP, SEEN_RECORD,
 	};
 	bool deep = true;
 
@@ -314,6 +317,7 @@ int main(int argc, char **argv)
 	create_shared();
 	*shared = (struct shared){ .seed = seed, .verbose = verbose, .alone = alone };
 	models_discover();
+	must(dup2(open(CGROUPS, O_RDONLY | O_CLOEXEC), CGROUP_FD));
 	make_setgid_copy();
 	hold_software_events();
 	usual_rate = read_number(RATE);

@@ -40,7 +40,8 @@ static void check_address_pmd(int fd, const struct perfmon_status *status)
 static void inspect(struct slot *slot, int fd)
 {
 	struct perfmon_status before, after;
-	__u64 copy[INSPECTED / sizeof(__u64)];
+	__u64 copy[INSPECTED / sizeof(__u64)], head;
+	const struct perfmon_ring_header *ring;
 	struct mapping mapping;
 
 	if (call_checked(fd, PERFMON_IOC_STATUS, &before, 1, 0))
@@ -56,9 +57,11 @@ static void inspect(struct slot *slot, int fd)
 	tally(sights[SEEN_MAPPING]);
 
 	must(call_checked(fd, PERFMON_IOC_STATUS, &before, 1, 0));
+	ring = (const void *)mapping.start;
+	head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 	memcpy(copy, mapping.start, sizeof(copy));
 	must(call_checked(fd, PERFMON_IOC_STATUS, &after, 1, 0));
-	if (before.overflows == after.overflows)
+	if (before.overflows == after.overflows && head == ring->head)
 		check_buffer(copy, sizeof(copy), &after);
 
 	if (after.format == PERFMON_FORMAT_RING) {
@@ -67,6 +70,8 @@ static void inspect(struct slot *slot, int fd)
 		slot->head = all.tail;
 		if (!one_in(3))
 			call_checked(fd, PERFMON_IOC_CONSUME, &all, 1, 0);
+		if (after.flags & PERFMON_CTX_MAPPINGS)
+			call_checked(fd, PERFMON_IOC_FILE, &(struct perfmon_file){ 1, PERFMON_FILE_OPEN }, 1, 0);
 	}
 	keep_or_unmap(mapping);
 }

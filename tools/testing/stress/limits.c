@@ -78,6 +78,39 @@ TEST_F(limits, a_thousand_threads_count_right)
 	}
 }
 
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
+/* 32 KiB for each thread, and 16 MiB for those that have ended */
+TEST_F(limits, tallies_that_nobody_reads_are_bounded)
+{
+	int fd = context(.flags = PERFMON_CTX_TREE), listed = 0;
+	static struct perfmon_tally tallies[800];
+	pthread_t thread;
+
+	for (int set = 0; set < 1000; set++) {
+		must(pm_create_set(fd, set, 0, 0));
+		must(program(fd, set, 2));
+	}
+	EXPECT_REFUSED(pm_load(fd, SELF, PERFMON_LOAD_TALLY), TOO_MANY_SETS);
+	for (int set = 800; set < 1000; set++)
+		must(pm_delete_set(fd, set));
+	must(pm_load(fd, SELF, PERFMON_LOAD_TALLY));
+	for (int i = 0; i < 600; i++)
+		require(!pthread_create(&thread, NULL, do_nothing, NULL) && !pthread_join(thread, NULL));
+	EXPECT_TRUE(pm_poll(fd, 0));
+	must(pm_unload(fd));
+
+	do {
+		must(pm_call(fd, PERFMON_IOC_TALLIES, tallies, ARRAY_SIZE(tallies)));
+		listed += !!tallies[0].flags;
+	} while (tallies[0].flags);
+	EXPECT_RANGE(listed, 16 * MIB / 32768, 16 * MIB / 32000 + 2);
+	EXPECT_IS(listed + pm_status(fd).untallied, 601);
+}
+
 static unsigned int add_every_set(int fd, __u16 flags)
 {
 	unsigned int sets = pm_features(fd).max_sets;

@@ -18,7 +18,7 @@
 static struct worker target;
 static void *buffer, *self_page;
 static unsigned int refusals;
-static bool system_wide;
+static __u32 flags;
 static int fd;
 
 PMU_FIXTURE(nomem, true);
@@ -34,7 +34,7 @@ static int do_create(void)
 	struct perfmon_create create = { .format = PERFMON_FORMAT_RING, .buffer_size = BUFFER_SIZE };
 	int ret;
 
-	create.flags = system_wide ? PERFMON_CTX_SYSTEM_WIDE : 0;
+	create.flags = flags;
 	pmu_name(pmu, &create);
 	ret = pm_call(fd, PERFMON_IOC_CREATE, &create, 1);
 	/* Only injection makes the same address good and then bad. */
@@ -69,13 +69,13 @@ static void use_debug_register(void)
 {
 	struct perfmon_pmc address = { .value = 0x10000 };
 
-	if (pm_features(fd).flags & PERFMON_FEATURE_DEBUG_REGS)
+	if (pm_features(fd).flags & PERFMON_FEATURE_DEBUG_REGS && !(flags & PERFMON_CTX_TREE))
 		must(pm_call(fd, PERFMON_IOC_WRITE_IBRS, &address, 1));
 }
 
 static int do_write_pmcs(void)
 {
-	return write_pmcs(1);
+	return write_pmcs(flags & PERFMON_CTX_TREE ? 2 : 1);
 }
 
 static int do_write_more_pmcs(void)
@@ -115,7 +115,8 @@ static int do_ask_for_signals(void)
 
 static int do_load(void)
 {
-	return pm_load(fd, system_wide ? 0 : target.pid, 0);
+	return pm_load(fd, flags == PERFMON_CTX_SYSTEM_WIDE ? 0 : target.pid,
+		       flags & PERFMON_CTX_TREE ? PERFMON_LOAD_TALLY : 0);
 }
 
 static const struct step {
@@ -134,6 +135,8 @@ static const struct step {
 	{ "LOAD", do_load, true },
 	{ "WRITE_PMCS when loaded", do_write_more_pmcs, true },
 };
+
+static const struct step *end_of_steps = steps + ARRAY_SIZE(steps);
 
 struct snapshot {
 	struct perfmon_status status;
@@ -175,6 +178,8 @@ static bool take_failing(struct __test_metadata *_metadata, const struct step *s
 	if (step->is_ioctl)
 		EXPECT_IS(pm_error.reason, ret == -ENOMEM ? PERFMON_E_NO_MEMORY : PERFMON_E_FAULT);
 	take_snapshot(&after);
+	/* It is of the latest load, even if that has failed. */
+	after.status.threads = before.status.threads;
 	EXPECT_OK(memcmp(&before, &after, sizeof(before)));
 	EXPECT_OK(step->take());
 	return true;
@@ -185,7 +190,7 @@ static bool live_once(struct __test_metadata *_metadata, const struct step *fail
 	bool came = false;
 
 	fd = -1;
-	for (const struct step *step = steps; step < steps + ARRAY_SIZE(steps); step++) {
+	for (const struct step *step = steps; step < end_of_steps; step++) {
 		if (step->take == do_load)
 			use_debug_register();
 		if (step != failing) {
@@ -202,7 +207,7 @@ static bool live_once(struct __test_metadata *_metadata, const struct step *fail
 	must(pm_stop(fd));
 	EXPECT_GE(pm_value(fd, SECOND), fewest_events(WORK));
 	EXPECT_IS(pm_status(fd).samples, pm_value(fd, SECOND) / events(2));
-	if (is_exact() && !system_wide)
+	if (is_exact() && flags != PERFMON_CTX_SYSTEM_WIDE)
 		EXPECT_IS(pm_value(fd, SECOND), WORK);
 
 	must(munmap(buffer, BUFFER_SIZE));
@@ -221,7 +226,7 @@ static void fail_each(struct __test_metadata *_metadata, const struct step *firs
 	target = worker_spawn();
 	settle();
 
-	for (const struct step *step = first; step < steps + ARRAY_SIZE(steps); step++) {
+	for (const struct step *step = first; step < end_of_steps; step++) {
 		int nth = 0;
 
 		refusals = 0;
@@ -247,8 +252,16 @@ TEST_F(nomem, on_a_cpu)
 	/* The steps before it know no target. */
 	while (first->take != do_load)
 		first++;
-	system_wide = true;
+	flags = PERFMON_CTX_SYSTEM_WIDE;
 	fail_each(_metadata, first);
+}
+
+/* A tree takes no write once it is loaded. */
+TEST_F(nomem, on_a_tree)
+{
+	flags = PERFMON_CTX_TREE | PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS;
+	end_of_steps--;
+	fail_each(_metadata, steps);
 }
 
 TEST_HARNESS_MAIN

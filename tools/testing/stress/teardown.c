@@ -5,6 +5,7 @@
  */
 #include <sys/syscall.h>
 
+#include "lib/cgroup.h"
 #include "stride.h"
 #include "test.h"
 
@@ -14,11 +15,20 @@
 #define SHORT_NS	(MSEC / 5)
 
 enum step { CLOSE, UNMAP, KILL_TARGET, KILL_MONITOR, OFFLINE, NR_STEPS };
-enum scene { IN_FLIGHT, BLOCKED, SYSTEM_WIDE };
+enum scene { IN_FLIGHT, BLOCKED, SYSTEM_WIDE, TREE, BLOCKED_TREE, IN_CGROUP };
 
+#define RECORDS		(PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS)
 #define DONE(step)	(1U << (step))
 
 static const char * const step_names[] = { "close", "munmap", "exit", "death", "offline" };
+
+static const __u32 scene_flags[] = {
+	[BLOCKED]	= PERFMON_CTX_BLOCK,
+	[SYSTEM_WIDE]	= PERFMON_CTX_SYSTEM_WIDE,
+	[TREE]		= PERFMON_CTX_TREE | RECORDS,
+	[BLOCKED_TREE]	= PERFMON_CTX_TREE | RECORDS | PERFMON_CTX_BLOCK,
+	[IN_CGROUP]	= PERFMON_CTX_CGROUP | RECORDS,
+};
 
 static enum scene scene;
 static struct worker monitor, target;
@@ -31,6 +41,7 @@ static volatile struct {
 /* The monitor's */
 static int fd;
 static const void *map;
+static size_t map_size;
 
 static bool module_is_loaded(void)
 {
@@ -47,6 +58,7 @@ static void restore(void)
 	must(write_file(ONLINE, "1"));
 	if (module_is_loaded())
 		require(eventually(remove_module()));
+	require(eventually(cgroup_remove(CGROUP)));
 	require(!system("load-perfmon"));
 }
 
@@ -66,12 +78,12 @@ static long work_for_ever(long unused)
 /* Two sets take turns, so that timers and deferred switches are under way too. */
 static long start_monitoring(long unused)
 {
-	static const __u32 flags[] = { 0, PERFMON_CTX_BLOCK, PERFMON_CTX_SYSTEM_WIDE };
 	__u64 periods[] = { is_exact() ? 1 : SHORT_NS, SHORT_NS };
 
-	fd = context(.flags = flags[scene], .format = PERFMON_FORMAT_RING,
+	fd = context(.flags = scene_flags[scene], .format = PERFMON_FORMAT_RING,
 		     .buffer_size = BUFFER_SIZE);
 	map = pm_map(fd);
+	map_size = pm_status(fd).map_size;
 	for (__u16 set = 0; set < 2; set++) {
 		must(pm_create_set(fd, set, PERFMON_SET_SWITCH_TIME, 5 * SHORT_NS));
 		must(pmu_program(pmu, fd, (struct pmu_request){ set ? EVENT_TIME : pmu->event, 1,
@@ -79,9 +91,16 @@ static long start_monitoring(long unused)
 		must(write_pmd(fd, .num = FIRST, .set = set, .value = -periods[set],
 			       .short_reset = -periods[set]));
 	}
-	load_and_start(fd, scene == SYSTEM_WIDE ? TARGET_CPU : target.pid);
+	if (scene_flags[scene] & PERFMON_CTX_TREE)
+		must(pm_load(fd, target.pid, PERFMON_LOAD_START | PERFMON_LOAD_CHILDREN | PERFMON_LOAD_TALLY));
+	else if (scene == IN_CGROUP)
+		load_and_start(fd, cgroup_open(CGROUP));
+	else
+		load_and_start(fd, scene == SYSTEM_WIDE ? TARGET_CPU : target.pid);
 	if (scene == BLOCKED)
 		return eventually(pm_status(fd).state == PERFMON_STATE_MASKED);
+	if (scene == BLOCKED_TREE)
+		return eventually(pm_status(fd).samples && process_state(target.pid) == 'S');
 	return eventually(pm_status(fd).samples);
 }
 
@@ -92,7 +111,7 @@ static long close_context(long unused)
 
 static long unmap_buffer(long unused)
 {
-	return munmap((void *)map, BUFFER_SIZE);
+	return munmap((void *)map, map_size);
 }
 
 static long what_ended_it(long unused)
@@ -118,7 +137,7 @@ static void take(enum step step)
 static void check(struct __test_metadata *_metadata, unsigned int done)
 {
 	bool held = !(done & DONE(KILL_MONITOR)) && (~done & (DONE(CLOSE) | DONE(UNMAP)));
-	bool ended = done & DONE(scene == SYSTEM_WIDE ? OFFLINE : KILL_TARGET);
+	bool ended = scene != IN_CGROUP && done & DONE(scene == SYSTEM_WIDE ? OFFLINE : KILL_TARGET);
 	int end = scene == SYSTEM_WIDE ? PERFMON_END_CPU_OFFLINE : PERFMON_END_EXIT;
 	unsigned long before;
 
@@ -134,7 +153,7 @@ static void check(struct __test_metadata *_metadata, unsigned int done)
 	}
 
 	before = board->progress;
-	if (!(done & DONE(KILL_TARGET)) && !(held && scene == BLOCKED))
+	if (!(done & DONE(KILL_TARGET)) && !(held && scene_flags[scene] & PERFMON_CTX_BLOCK))
 		EXPECT_TRUE(eventually(board->progress != before));
 }
 
@@ -147,6 +166,8 @@ static void tear_down(struct __test_metadata *_metadata, const enum step *order,
 	target = worker_spawn();
 	monitor = worker_spawn();
 	pin(target.pid, TARGET_CPU);
+	close(cgroup_open(CGROUP));
+	cgroup_move(CGROUP, target.pid);
 	worker_begin(target, work_for_ever, 0);
 	require(worker_call(monitor, start_monitoring, 0));
 
@@ -215,6 +236,21 @@ TEST_F(teardown, with_the_thread_blocked)
 TEST_F(teardown, system_wide)
 {
 	in_every_order(_metadata, SYSTEM_WIDE);
+}
+
+TEST_F(teardown, of_a_tree)
+{
+	in_every_order(_metadata, TREE);
+}
+
+TEST_F(teardown, of_a_tree_that_is_blocked)
+{
+	in_every_order(_metadata, BLOCKED_TREE);
+}
+
+TEST_F(teardown, of_a_cgroup)
+{
+	in_every_order(_metadata, IN_CGROUP);
 }
 
 TEST_HARNESS_MAIN
