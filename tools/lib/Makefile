@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 
 libraries := libperfmon.so.1 libperfmon.a
-libperfmon-y := attr.o context.o error.o explain.o generic.o itanium.o names.o open.o plan.o \
-		power.o read.o sample.o suggest.o sysfs.o tables.o trial.o
+libperfmon-y := attr.o context.o error.o explain.o generic.o itanium.o mapped_file.o members.o \
+		names.o open.o options.o plan.o power.o read.o sample.o suggest.o sysfs.o tables.o trial.o
 libperfmon-ldflags := -Wl,--version-script=libperfmon.map
 libperfmon-libs := -lpfm
 cflags := -fno-semantic-interposition

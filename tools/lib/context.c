@@ -71,7 +71,7 @@ static int load(struct perfmon *pm, struct perfmon_call *call)
 		return -1;
 	}
 	pm->ended = false;
-	if (!pm->system_wide && (args->target <= 0 || args->target == gettid()))
+	if (pm->scope == SCOPE_THREAD && (args->target <= 0 || args->target == gettid()))
 		make_reads_cheap(pm);
 	return 0;
 }
@@ -100,15 +100,25 @@ struct perfmon *perfmon_alloc(void)
 	return pm;
 }
 
+/*
+ * A forked child may keep the file open, and with it the target and the counters.
+ * So the opener unloads. A child that closes its copy must not.
+ */
+static void close_device(struct perfmon *pm)
+{
+	perfmon_unmap_rings(pm);
+	if (pm->fd < 0)
+		return;
+	if (pm->opener == getpid())
+		ioctl(pm->fd, PERFMON_IOC_UNLOAD, NULL);
+	close(pm->fd);
+}
+
 /* Drops the context that @pm had, if any. */
 int perfmon_open_device(struct perfmon *pm, int flags)
 {
-	if (pm->ring)
-		munmap((void *)pm->ring, pm->ring_size);
-	pm->ring = NULL;
-	if (pm->fd >= 0)
-		close(pm->fd);
-
+	close_device(pm);
+	pm->opener = getpid();
 	pm->fd = open(PERFMON_DEVICE, O_RDWR | O_CLOEXEC | flags);
 	if (pm->fd >= 0)
 		return 0;
@@ -140,7 +150,10 @@ struct perfmon *perfmon_create(struct perfmon_create *create)
 		perfmon_close(pm);
 		return NULL;
 	}
-	pm->system_wide = create->flags & PERFMON_CTX_SYSTEM_WIDE;
+	if (create->flags & PERFMON_CTX_SYSTEM_WIDE)
+		pm->scope = SCOPE_CPU;
+	else if (create->flags & (PERFMON_CTX_TREE | PERFMON_CTX_CGROUP))
+		pm->scope = create->flags & PERFMON_CTX_TREE ? SCOPE_PROCESS : SCOPE_CGROUP;
 	return pm;
 }
 
@@ -152,10 +165,9 @@ void perfmon_close(struct perfmon *pm)
 		return;
 	if (pm->head.self)
 		munmap((void *)pm->head.self, sizeof(*pm->head.self));
-	if (pm->ring)
-		munmap((void *)pm->ring, pm->ring_size);
-	if (pm->fd >= 0)
-		close(pm->fd);
+	close_device(pm);
+	perfmon_free_mapped_files(pm);
+	perfmon_free_members(pm);
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)
 		free((void *)pm->events[i].public.name);
 	free(pm->events);

@@ -29,6 +29,9 @@ static const char *const commands[] = {
 	[NR(STATUS)] = "STATUS",
 	[NR(REG_INFO)] = "REG_INFO",
 	[NR(SNAPSHOT)] = "SNAPSHOT",
+	[NR(STALL_INFO)] = "STALL_INFO",
+	[NR(TALLIES)] = "TALLIES",
+	[NR(FILE)] = "FILE",
 };
 
 static const char *const fields[PERFMON_NR_FIELDS] = {
@@ -51,6 +54,9 @@ static const char *const fields[PERFMON_NR_FIELDS] = {
 	[PERFMON_F_TARGET] = "target",
 	[PERFMON_F_TAIL] = "tail",
 	[PERFMON_F_KIND] = "kind",
+	[PERFMON_F_FREQUENCY] = "frequency",
+	[PERFMON_F_RING] = "ring",
+	[PERFMON_F_FILE] = "file",
 };
 
 /* The error's value goes where a rule has %u, %d or %x. */
@@ -130,6 +136,12 @@ static const char *const rules[PERFMON_NR_REASONS] = {
 	[PERFMON_E_NOT_MAPPED] = "the page at PERFMON_MMAP_SELF must be mapped first",
 	[PERFMON_E_USER_EVENTS] =
 		"you have more perf events than /sys/kernel/perfmon/max_user_events allows",
+	[PERFMON_E_SCOPE] = "this does not suit what the context watches",
+	[PERFMON_E_NO_CGROUP] = "the descriptor is not that of a version 2 cgroup's directory",
+	[PERFMON_E_NOT_TALLIED] = "the context was not asked to keep each thread's counts",
+	[PERFMON_E_NO_RING] = "the context has only %u rings",
+	[PERFMON_E_NO_FILE] = "no mapping record has named file %u",
+	[PERFMON_E_FREQUENCY] = "the frequency must be from 1 to %u",
 };
 
 struct sentence {

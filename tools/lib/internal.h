@@ -51,12 +51,21 @@ struct model {
 
 #define MAX_PMDS		PERFMON_GENERIC_COUNTERS
 
+enum scope { SCOPE_THREAD, SCOPE_CPU, SCOPE_PROCESS, SCOPE_CGROUP };
+
+struct mapped_file;
+struct ring;
+struct process_sums;
+
 struct perfmon {
 	struct perfmon_inline head;
 	int fd;
-	int target;			/* as in the options */
+	pid_t opener;			/* the process that opened the device */
+	enum scope scope;
+	int target;			/* as in the options, but 0 for a cgroup */
 	unsigned int core_kinds;	/* see perfmon_thread_core_kinds(); 0 for a CPU */
-	bool system_wide;
+	bool task_pmds;			/* the module keeps the software events by itself */
+	bool adapts;			/* the periods follow a frequency */
 	bool ended;
 	bool flagged;			/* the latest read had flags, which a snapshot lacks */
 	const struct model *model;	/* NULL at the register level */
@@ -64,9 +73,28 @@ struct perfmon {
 	struct slot *slots;
 	unsigned int nr_slots;
 	unsigned int nr_sets;
-	const struct perfmon_ring_header *ring;
-	size_t ring_size;
+
+	/* sample.c */
+	const struct perfmon_ring_header *ring;		/* the first */
+	size_t ring_size;				/* of the mapping */
+	struct ring *rings;
+	unsigned int nr_rings;
+	perfmon_task_fn on_task;
+	void *on_task_data;
+
+	/* mapped_file.c: by number */
+	struct mapped_file **files;
+	uint32_t room_for_files;
+
+	/* members.c */
+	struct process_sums *processes;
 };
+
+/* Whether it has a part on each CPU, which the module adds up */
+static inline bool is_spread(const struct perfmon *pm)
+{
+	return pm->scope == SCOPE_PROCESS || pm->scope == SCOPE_CGROUP;
+}
 
 #pragma GCC visibility push(hidden)
 
@@ -92,7 +120,12 @@ int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event);
 int perfmon_fail_unknown(const char *name);
 int perfmon_fail_unit_mask(const char *name, const char *fault);
 
+/* options.c */
+int perfmon_take_options(struct perfmon *pm, struct perfmon_options *options,
+			 const struct perfmon_options *given);
+
 /* plan.c */
+unsigned int perfmon_task_pmd(const struct perfmon_event *event);
 int perfmon_plan(struct perfmon *pm);
 int perfmon_plan_by_trial(struct perfmon *pm);
 int perfmon_plan_copy(struct perfmon *pm, const struct perfmon *other);
@@ -109,7 +142,16 @@ extern const struct model perfmon_generic_model;
 const struct model *perfmon_itanium_model(const char *name);
 const struct model *perfmon_power_model(const char *name);
 
+/* mapped_file.c */
+struct perfmon_mapped_file *perfmon_mapped_file(struct perfmon *pm, uint32_t number);
+void perfmon_free_mapped_files(struct perfmon *pm);
+
+/* members.c */
+void perfmon_free_members(struct perfmon *pm);
+
 /* sample.c */
+int perfmon_map_rings(struct perfmon *pm, size_t size, bool keyed);
+void perfmon_unmap_rings(struct perfmon *pm);
 void perfmon_sum_periods(const struct perfmon *pm, uint64_t *sums);
 
 #pragma GCC visibility pop

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Which counter of which set counts each event */
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,13 +87,61 @@ static void place_in_other_sets(struct planner *planner, unsigned int index, uin
 			place(planner, id, index, choices);
 }
 
+/* The PMD in which the module can keep @event by itself, or 0 */
+unsigned int perfmon_task_pmd(const struct perfmon_event *event)
+{
+	static const uint8_t pmds[] = {
+		[PERF_COUNT_SW_CPU_CLOCK] = PERFMON_PMD_CLOCK,
+		[PERF_COUNT_SW_TASK_CLOCK] = PERFMON_PMD_CLOCK,
+		[PERF_COUNT_SW_CONTEXT_SWITCHES] = PERFMON_PMD_SWITCHES,
+		[PERF_COUNT_SW_CPU_MIGRATIONS] = PERFMON_PMD_MIGRATIONS,
+		[PERF_COUNT_SW_PAGE_FAULTS] = PERFMON_PMD_FAULTS,
+		[PERF_COUNT_SW_PAGE_FAULTS_MIN] = PERFMON_PMD_MINOR_FAULTS,
+		[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = PERFMON_PMD_MAJOR_FAULTS,
+	};
+
+	if (event_type(event) != PERFMON_GENERIC_SOFTWARE || event->config >= ARRAY_SIZE(pmds))
+		return 0;
+	return pmds[event->config];
+}
+
+/* A task PMD samples for one event only. Those for faults cannot sample, and know no levels. */
+static bool suits_task_pmd(const struct perfmon *pm, unsigned int index)
+{
+	const struct event *event = &pm->events[index];
+	unsigned int pmd = pm->task_pmds ? perfmon_task_pmd(&event->public) : 0;
+
+	for (unsigned int i = 0; i < index && event->public.period; i++)
+		if (perfmon_task_pmd(&pm->events[i].public) == pmd)
+			return false;
+	if (pmd < PERFMON_PMD_FAULTS)
+		return pmd;
+	return !event->public.period && (!event->asked_levels || event->asked_levels == BOTH_LEVELS);
+}
+
+/* They take no counter, so they are in every set. */
+static int place_task_pmds(struct perfmon *pm)
+{
+	pm->nr_sets = pm->nr_sets ?: 1;
+	for (unsigned int i = 0; i < pm->head.nr_events; i++) {
+		unsigned int pmd = perfmon_task_pmd(&pm->events[i].public);
+
+		if (pmd && pm->nr_slots + pm->nr_sets > MAX_SLOTS)
+			return perfmon_fail(ENOSPC, "too many events take turns for the direct engine");
+		for (unsigned int id = 0; pmd && id < pm->nr_sets; id++)
+			pm->slots[pm->nr_slots++] = (struct slot){ .set = id, .pmd = pmd, .event = i };
+	}
+	return 0;
+}
+
 static int make_room_for_slots(struct perfmon *pm)
 {
 	free(pm->slots);
 	pm->nr_slots = 0;
 	pm->nr_sets = 0;
 	/* There are at most as many sets as events. */
-	pm->slots = calloc(pm->head.nr_events * MAX_PMDS, sizeof(*pm->slots));
+	pm->slots = calloc(pm->head.nr_events * MAX_PMDS + (pm->task_pmds ? MAX_SLOTS : 0),
+			   sizeof(*pm->slots));
 	return pm->slots ? 0 : perfmon_fail_errno("cannot make a context");
 }
 
@@ -129,11 +178,11 @@ int perfmon_plan(struct perfmon *pm)
 	for (unsigned int i = 0; i < pm->head.nr_events; i++) {
 		const struct perfmon_event *event = &pm->events[i].public;
 
-		if (!model->counters(model, event) ||
-		    (pm->system_wide && model->threads_only && model->threads_only(model, event)))
+		if ((!model->counters(model, event) && !suits_task_pmd(pm, i)) ||
+		    (pm->scope == SCOPE_CPU && model->threads_only && model->threads_only(model, event)))
 			return perfmon_fail(ENOTSUP, "event '%s' needs the perf engine", event->name);
 	}
-	return plan(pm, false);
+	return plan(pm, false) ?: pm->task_pmds ? place_task_pmds(pm) : 0;
 }
 
 /* For the generic model, whose PMDs say nothing about the PMU's counters */
@@ -167,7 +216,7 @@ unsigned int perfmon_plan_pmcs(const struct perfmon *pm, unsigned int set, struc
 	unsigned int count;
 
 	for (const struct slot *slot = pm->slots; slot < pm->slots + pm->nr_slots; slot++)
-		if (slot->set == set)
+		if (slot->set == set && slot->pmd < MAX_PMDS)
 			by_pmd[slot->pmd] = &pm->events[slot->event].public;
 	count = pm->model->program(pm->model, by_pmd, pmcs);
 	for (unsigned int i = 0; i < count; i++)

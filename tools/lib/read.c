@@ -42,7 +42,7 @@ static void add_samples(const struct perfmon *pm, struct perfmon_count *counts)
 	perfmon_sum_periods(pm, sums);
 	for (unsigned int i = 0; i < pm->head.nr_events; i++) {
 		counts[i].value += sums[i];
-		if (pm->head.nr_events == 1)
+		if (pm->head.nr_events == 1 && !pm->adapts)
 			counts[i].value += lost * pm->events[i].public.period;
 		else if (lost)
 			counts[i].flags |= PERFMON_COUNT_PARTIAL;
@@ -61,7 +61,7 @@ static int sum_slots(struct perfmon *pm, struct perfmon_count *counts)
 		turns[i] = 0;
 	}
 	/* In this order, a sample that comes in between is not counted twice. */
-	if (pm->ring)
+	if (pm->ring && !is_spread(pm))
 		add_samples(pm, counts);
 	if (read_slots(pm, readings))
 		return -1;
@@ -71,8 +71,11 @@ static int sum_slots(struct perfmon *pm, struct perfmon_count *counts)
 		int flags = count_flags(readings[i].flags);
 
 		count->value += readings[i].value;
-		/* Between a wrap and its reset, the sample has the period already. */
-		if (pm->ring && readings[i].value >= readings[i].last_reset)
+		/*
+		 * Between a wrap and its reset, the sample has the period already. The sum
+		 * of a context's parts is never reset.
+		 */
+		if (pm->ring && (is_spread(pm) || readings[i].value >= readings[i].last_reset))
 			count->value -= readings[i].last_reset;
 		count->flags |= flags & ~PERFMON_COUNT_NEVER_RAN;
 		if (!(flags & PERFMON_COUNT_NEVER_RAN))
@@ -136,7 +139,7 @@ int perfmon_read_ioctl(struct perfmon *pm, uint64_t *values, unsigned int room)
 {
 	if (check_room(pm, room))
 		return -1;
-	if (pm->nr_sets > 1 || pm->ring)
+	if (pm->nr_sets > 1 || pm->ring || pm->task_pmds)
 		return read_summed(pm, values);
 	if (pm->head.self && !__atomic_load_n(&pm->flagged, __ATOMIC_RELAXED) &&
 	    read_snapshot(pm, values))
@@ -198,8 +201,12 @@ int perfmon_read_counts(struct perfmon *pm, struct perfmon_count *counts, unsign
 		return -1;
 
 	for (struct perfmon_count *count = counts; count < counts + pm->head.nr_events; count++) {
-		/* On the direct engine, a gap means that a CPU's context had the whole PMU. */
-		if (status.uncounted_ns && status.engine == PERFMON_ENGINE_DIRECT)
+		/* On the direct engine, a gap means that another context had the whole PMU. */
+		if (status.uncounted_ns && status.engine == PERFMON_ENGINE_DIRECT) {
+			count->flags |= PERFMON_COUNT_PARTIAL;
+			count->total_ns += status.uncounted_ns;
+		}
+		if (status.missed)
 			count->flags |= PERFMON_COUNT_PARTIAL;
 		count->scaled = count_scaled(count);
 		flags |= count->flags;

@@ -1,84 +1,241 @@
 // SPDX-License-Identifier: MIT
-/* The reader's side of the ring */
+/* The reader's side of the rings */
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "internal.h"
 
-/* Pairs with the module's release, after it has written a record. */
-static uint64_t load_head(const struct perfmon_ring_header *ring)
+/* What the records so far have said for each key; see <linux/perfmon_buffer.h> */
+struct keys {
+	struct perfmon_ring_mapping mappings[PERFMON_KEY_AHEAD];
+	char names[PERFMON_KEY_AHEAD][PERFMON_COMM_SIZE];
+	uint64_t answer_at[PERFMON_NR_KEYS - PERFMON_KEY_AHEAD];	/* the latest that was found */
+};
+
+struct ring {
+	const struct perfmon_ring_header *header;
+	struct keys *keys;		/* with PERFMON_OPEN_MAPPINGS */
+};
+
+int perfmon_map_rings(struct perfmon *pm, size_t size, bool keyed)
 {
-	return __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
-}
+	const char *map = mmap(NULL, size, PROT_READ, MAP_SHARED, pm->fd, PERFMON_MMAP_BUFFER);
 
-/* The next sample before @head, or NULL. Moves @position past it. */
-static const struct perfmon_ring_sample *next_sample(const struct perfmon *pm, uint64_t *position,
-						     uint64_t head)
-{
-	const char *data = (const char *)pm->ring + pm->ring->data_offset;
-
-	while (*position < head) {
-		const struct perfmon_ring_sample *sample;
-		const struct perfmon_record *record;
-
-		record = (const void *)(data + *position % pm->ring->data_size);
-		*position += record->size;
-		if (record->type != PERFMON_RECORD_SAMPLE)
-			continue;
-		sample = (const void *)record;
-		if (sample->event_id < pm->head.nr_events)
-			return sample;
+	if (map == MAP_FAILED)
+		return perfmon_fail_errno("cannot map the sample buffer");
+	pm->ring = (const void *)map;
+	pm->ring_size = size;
+	pm->rings = calloc(pm->ring->nr_rings ?: 1, sizeof(*pm->rings));
+	if (!pm->rings)
+		return perfmon_fail_errno("cannot make a context");
+	pm->nr_rings = pm->ring->nr_rings ?: 1;
+	for (size_t i = 0; i < pm->nr_rings; i++) {
+		pm->rings[i].header = (const void *)(map + i * pm->ring->stride);
+		pm->rings[i].keys = keyed ? calloc(1, sizeof(struct keys)) : NULL;
+		if (keyed && !pm->rings[i].keys)
+			return perfmon_fail_errno("cannot make a context");
 	}
-	return NULL;
+	return 0;
 }
 
-/* For each event, the periods of all its samples, drained or not */
+void perfmon_unmap_rings(struct perfmon *pm)
+{
+	if (pm->ring)
+		munmap((void *)pm->ring, pm->ring_size);
+	while (pm->nr_rings)
+		free(pm->rings[--pm->nr_rings].keys);
+	free(pm->rings);
+	pm->rings = NULL;
+	pm->ring = NULL;
+}
+
+/* Pairs with the module's release, after it has written a record. */
+static uint64_t load_head(const struct perfmon_ring_header *header)
+{
+	return __atomic_load_n(&header->head, __ATOMIC_ACQUIRE);
+}
+
+static const struct perfmon_record *record_at(const struct perfmon_ring_header *header,
+					      uint64_t position)
+{
+	return (const void *)((const char *)header + header->data_offset + position % header->data_size);
+}
+
+/* For each event, the periods of all its samples, drained or not. There is one ring. */
 void perfmon_sum_periods(const struct perfmon *pm, uint64_t *sums)
 {
 	uint64_t position = pm->ring->tail, head = load_head(pm->ring);
-	const struct perfmon_ring_sample *sample;
 
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)
 		sums[i] = pm->events[i].drained;
-	while ((sample = next_sample(pm, &position, head)))
-		sums[sample->event_id] += sample->period;
+	while (position < head) {
+		const struct perfmon_ring_sample *sample = (const void *)record_at(pm->ring, position);
+
+		if (sample->record.type == PERFMON_RECORD_SAMPLE && sample->event_id < pm->head.nr_events)
+			sums[sample->event_id] += sample->period;
+		position += sample->record.size;
+	}
+}
+
+static int consume(struct perfmon *pm, const struct ring *ring, uint64_t tail)
+{
+	struct perfmon_consume args = { .tail = tail, .ring = ring - pm->rings };
+
+	return perfmon_ioctl(pm, PERFMON_IOC_CONSUME, &args, 1);
+}
+
+/* Move *@position to the next record that answers @key, or to the head. */
+static bool seek_answer(const struct ring *ring, uint16_t key, uint64_t *position)
+{
+	for (uint64_t head = load_head(ring->header); *position < head;) {
+		const struct perfmon_ring_mapping *mapping = (const void *)record_at(ring->header, *position);
+
+		if (mapping->record.type == PERFMON_RECORD_MAPPING && mapping->answers == key)
+			return true;
+		*position += mapping->record.size;
+	}
+	return false;
+}
+
+/* For the sample that ends at @position. If its thread is still in the kernel, CONSUME answers. */
+static const struct perfmon_ring_mapping *find_answer(struct perfmon *pm, struct ring *ring,
+						      uint16_t key, uint64_t position)
+{
+	uint64_t *found = &ring->keys->answer_at[key - PERFMON_KEY_AHEAD];
+
+	if (*found < position) {
+		if (!seek_answer(ring, key, &position) &&
+		    (consume(pm, ring, ring->header->tail) || !seek_answer(ring, key, &position)))
+			return NULL;
+		*found = position;
+	}
+	return (const void *)record_at(ring->header, *found);
+}
+
+/* Returns @mapping, filled in, or NULL. */
+static const struct perfmon_mapping *find_mapping(struct perfmon *pm, struct ring *ring, uint16_t key,
+						  uint64_t position, uint64_t address,
+						  struct perfmon_mapping *mapping)
+{
+	const struct perfmon_ring_mapping *record;
+
+	if (!key || key >= PERFMON_NR_KEYS)
+		return NULL;
+	record = key < PERFMON_KEY_AHEAD ? &ring->keys->mappings[key] :
+					   find_answer(pm, ring, key, position);
+	if (!record || address < record->start || address >= record->end)
+		return NULL;
+	*mapping = (struct perfmon_mapping){
+		.start = record->start,
+		.end = record->end,
+		.offset = record->offset,
+		.kind = record->kind,
+		.prot = record->prot,
+		.file = record->file ? perfmon_mapped_file(pm, record->file) : NULL,
+	};
+	return mapping->file || mapping->kind != PERFMON_MAPPING_FILE ? mapping : NULL;
+}
+
+/* The record ends at @position. */
+static void deliver(struct perfmon *pm, struct ring *ring, const struct perfmon_ring_sample *record,
+		    uint64_t position, perfmon_sample_fn callback, void *data)
+{
+	struct perfmon_mapping code, datum;
+	struct perfmon_sample sample = {
+		.ip = record->ip,
+		.address = record->pmds ? record->values[0] : 0,
+		.time = record->time,
+		.period = record->period,
+		.lost = record->lost,
+		.event = record->event_id,
+		.flags = record->record.flags & ~PERFMON_SAMPLE_KEYS,
+		.pid = record->pid,
+		.tid = record->tid,
+		.cpu = record->cpu,
+	};
+
+	if (record->record.flags & PERFMON_SAMPLE_KEYS) {
+		const struct perfmon_sample_keys *keys =
+			(const void *)&record->values[__builtin_popcountll(record->pmds)];
+
+		if (keys->name && keys->name < PERFMON_KEY_AHEAD)
+			sample.name = ring->keys->names[keys->name];
+		sample.mapping = find_mapping(pm, ring, keys->ip, position, sample.ip, &code);
+		sample.data_mapping = find_mapping(pm, ring, keys->address, position, sample.address,
+						   &datum);
+	}
+	pm->events[sample.event].drained += sample.period;
+	callback(&sample, data);
+}
+
+static void take_note(struct perfmon *pm, struct ring *ring, const struct perfmon_record *record)
+{
+	const struct perfmon_ring_mapping *mapping = (const void *)record;
+	const struct perfmon_ring_task *task = (const void *)record;
+
+	switch (record->type) {
+	case PERFMON_RECORD_MAPPING:
+		if (mapping->key < PERFMON_KEY_AHEAD)
+			ring->keys->mappings[mapping->key] = *mapping;
+		break;
+	case PERFMON_RECORD_NAME:
+		if (task->key < PERFMON_KEY_AHEAD)
+			memcpy(ring->keys->names[task->key], task->name, sizeof(task->name));
+		break;
+	case PERFMON_RECORD_FORK:
+	case PERFMON_RECORD_EXEC:
+	case PERFMON_RECORD_EXIT:
+		if (pm->on_task)
+			pm->on_task(task, pm->on_task_data);
+		break;
+	}
+}
+
+static long drain_ring(struct perfmon *pm, struct ring *ring, perfmon_sample_fn callback, void *data)
+{
+	uint64_t position = ring->header->tail, head = load_head(ring->header);
+	long count = 0;
+
+	if (position == head)
+		return 0;
+	while (position < head) {
+		const struct perfmon_ring_sample *sample = (const void *)record_at(ring->header, position);
+
+		position += sample->record.size;
+		if (sample->record.type != PERFMON_RECORD_SAMPLE) {
+			take_note(pm, ring, &sample->record);
+		} else if (sample->event_id < pm->head.nr_events) {
+			deliver(pm, ring, sample, position, callback, data);
+			count++;
+		}
+	}
+	return consume(pm, ring, position) ? -1 : count;
 }
 
 long perfmon_drain(struct perfmon *pm, perfmon_sample_fn callback, void *data)
 {
-	const struct perfmon_ring_sample *record;
-	struct perfmon_consume consume = {};
-	uint64_t position, head;
-	long count = 0;
+	long total = 0;
 
 	if (!pm->ring)
 		return perfmon_fail(EINVAL, "the context does not sample; open it with a period");
-	position = pm->ring->tail;
-	head = load_head(pm->ring);
-	if (position == head)
-		return 0;
+	for (struct ring *ring = pm->rings; ring < pm->rings + pm->nr_rings; ring++) {
+		long count = drain_ring(pm, ring, callback, data);
 
-	while ((record = next_sample(pm, &position, head))) {
-		struct perfmon_sample sample = {
-			.ip = record->ip,
-			.address = record->pmds ? record->values[0] : 0,
-			.time = record->time,
-			.period = record->period,
-			.lost = record->lost,
-			.event = record->event_id,
-			.flags = record->record.flags,
-			.pid = record->pid,
-			.tid = record->tid,
-			.cpu = record->cpu,
-		};
-
-		pm->events[sample.event].drained += sample.period;
-		callback(&sample, data);
-		count++;
+		if (count < 0)
+			return -1;
+		total += count;
 	}
-	consume.tail = position;
-	return perfmon_ioctl(pm, PERFMON_IOC_CONSUME, &consume, 1) ? -1 : count;
+	return total;
+}
+
+void perfmon_on_task(struct perfmon *pm, perfmon_task_fn callback, void *data)
+{
+	pm->on_task = callback;
+	pm->on_task_data = data;
 }
 
 int perfmon_wait(struct perfmon *pm, int timeout_ms)

@@ -38,7 +38,7 @@ static void *run_trial(void *data)
 {
 	const struct model *model = &perfmon_generic_model;
 	struct trial *trial = data;
-	struct perfmon_create create = { .flags = trial->context_flags };
+	struct perfmon_create create = { .flags = trial->context_flags | PERFMON_CTX_SHARE };
 	struct perfmon_load load = { .target = trial->target };
 	struct perfmon_pmc pmcs[MAX_SET_PMCS] = {};
 	unsigned int nr_pmcs = model->program(model, trial->by_pmd, pmcs);
@@ -99,14 +99,15 @@ unsigned int perfmon_thread_core_kinds(pid_t tid)
 /* Whether a load on the target itself shows if events fit wherever it may run */
 bool perfmon_load_is_trial(const struct perfmon *pm)
 {
-	return pm->system_wide || ((pm->target <= 0 || pm->target == gettid()) &&
-				   __builtin_popcount(pm->core_kinds) <= 1);
+	return pm->scope == SCOPE_CPU ||
+	       (pm->scope == SCOPE_THREAD && (pm->target <= 0 || pm->target == gettid()) &&
+		__builtin_popcount(pm->core_kinds) <= 1);
 }
 
 bool perfmon_trial_fits(const struct perfmon *pm, const struct perfmon_event *const *by_pmd)
 {
 	struct trial trial = {
-		.context_flags = pm->system_wide ? PERFMON_CTX_SYSTEM_WIDE : 0,
+		.context_flags = pm->scope == SCOPE_CPU ? PERFMON_CTX_SYSTEM_WIDE : 0,
 		.target = pm->target,
 	};
 	unsigned int nr_events = 0;

@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-/* One context: some events, on one thread or one CPU */
+/* One context: some events, on a thread, a process, a cgroup or a CPU */
 struct perfmon;
 
 #define PERFMON_OPEN_CPU	0x01	/* the target is a CPU */
@@ -27,17 +27,27 @@ struct perfmon;
 #define PERFMON_OPEN_RANDOM	0x20	/* vary each period by up to an eighth */
 #define PERFMON_OPEN_ADDRESS	0x40	/* samples carry the data address */
 #define PERFMON_OPEN_LOSSLESS	0x80	/* the target sleeps while the buffer is full */
-#define PERFMON_OPEN_ANY_BUFFER	0x100	/* take one page if the limits refuse buffer_size */
+#define PERFMON_OPEN_ANY_BUFFER	0x100	/* take less if the limits refuse buffer_size */
+#define PERFMON_OPEN_MAPPINGS	0x200	/* samples carry their mappings and their thread's name */
+#define PERFMON_OPEN_TASKS	0x400	/* forks, execs and exits go to perfmon_on_task() */
+
+#define PERFMON_OPEN_CGROUP	0x10000	/* the target is a descriptor of a cgroup's directory */
+#define PERFMON_OPEN_PROCESS	0x20000	/* it is a process, with its present and future threads */
+/* Each of these implies PERFMON_OPEN_PROCESS. */
+#define PERFMON_OPEN_CHILDREN	0x40000	/* and the processes that it forks from now on */
+#define PERFMON_OPEN_PRESENT_ONLY 0x80000 /* but not its future threads */
+#define PERFMON_OPEN_MEMBERS	0x100000 /* keep counts for perfmon_read_members() */
 
 /* Zero is the default for every member but the first. */
 struct perfmon_options {
 	uint32_t size;		/* sizeof(struct perfmon_options) */
 	uint32_t flags;		/* PERFMON_OPEN_* */
-	int32_t target;		/* thread id, 0 for the caller; or CPU number */
+	int32_t target;		/* thread or process id, 0 for the caller; or see flags */
 	uint32_t engine;	/* enum perfmon_engine_id; 0: direct if it can serve */
 	uint64_t period;	/* events between samples; 0: to suit each event */
-	uint64_t buffer_size;	/* bytes */
+	uint64_t buffer_size;	/* bytes; a process or a cgroup has so many on each CPU */
 	uint64_t turn_ns;	/* for which multiplexed events count at a time */
+	uint64_t frequency;	/* samples in a second of running, in place of a period */
 };
 
 /* struct perfmon_options options = PERFMON_OPTIONS(.period = 100000); */
@@ -60,7 +70,7 @@ struct perfmon_event {
 	const char *name;	/* without its levels */
 	uint32_t flags;		/* PERFMON_EVENT_* */
 	uint32_t levels;	/* PERFMON_LEVEL_* */
-	uint64_t period;	/* on average; 0 unless it is sampled */
+	uint64_t period;	/* on average, or the first for a frequency; 0 if not sampled */
 	uint64_t control;	/* these three as the generic model's PMCs */
 	uint64_t config;
 	uint64_t config1;
@@ -91,6 +101,44 @@ struct perfmon_count {
 
 int perfmon_read_counts(struct perfmon *pm, struct perfmon_count *counts, unsigned int room);
 
+#define PERFMON_MEMBER_PROCESS	0x1	/* the sum of a process's threads */
+#define PERFMON_MEMBER_GONE	0x2	/* its counts are final, and are not given again */
+
+struct perfmon_member {
+	uint64_t id;		/* among threads, or among processes, no other has it */
+	uint32_t flags;		/* PERFMON_MEMBER_* */
+	uint32_t pid;
+	uint32_t tid;		/* 0 for a process */
+	const char *name;
+	const struct perfmon_count *counts;	/* one for each event */
+};
+
+typedef void (*perfmon_member_fn)(const struct perfmon_member *member, void *data);
+
+int perfmon_read_members(struct perfmon *pm, perfmon_member_fn callback, void *data);
+
+/* It lasts until perfmon_close(). */
+struct perfmon_mapped_file {
+	const char *path;	/* as the process that mapped it saw it */
+	uint64_t device;
+	uint64_t inode;
+	uint64_t size;
+	uint64_t mtime_ns;
+	void *data;		/* yours; NULL at first */
+};
+
+/* As struct perfmon_ring_mapping */
+struct perfmon_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint32_t kind;		/* enum perfmon_mapping_kind */
+	uint32_t prot;
+	struct perfmon_mapped_file *file;	/* or NULL */
+};
+
+int perfmon_open_mapped_file(struct perfmon *pm, const struct perfmon_mapped_file *file, int pid);
+
 struct perfmon_sample {
 	uint64_t ip;
 	uint64_t address;	/* with PERFMON_OPEN_ADDRESS */
@@ -102,10 +150,16 @@ struct perfmon_sample {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t cpu;
+	/* With PERFMON_OPEN_MAPPINGS, until the callback returns; NULL if not known */
+	const char *name;
+	const struct perfmon_mapping *mapping;		/* of ip */
+	const struct perfmon_mapping *data_mapping;	/* of address */
 };
 
 typedef void (*perfmon_sample_fn)(const struct perfmon_sample *sample, void *data);
+typedef void (*perfmon_task_fn)(const struct perfmon_ring_task *record, void *data);
 
+void perfmon_on_task(struct perfmon *pm, perfmon_task_fn callback, void *data);
 long perfmon_drain(struct perfmon *pm, perfmon_sample_fn callback, void *data);
 int perfmon_wait(struct perfmon *pm, int timeout_ms);
 

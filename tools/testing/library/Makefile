@@ -2,8 +2,8 @@
 #
 # Tests of libperfmon. library-tests runs them in a guest.
 
-tests := events registers inline plan pmu
-examples := count sample registers cycles
+tests := events scopes registers inline plan pmu
+examples := count process sample registers cycles
 
 programs := $(tests:%=library-test-%) $(examples:%=example-%)
 scripts := library-tests library-test-examples

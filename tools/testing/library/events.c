@@ -186,10 +186,12 @@ TEST(bad_options_are_explained)
 		{ PERFMON_OPTIONS(.period = -1), "below 2^63" },
 		{ PERFMON_OPTIONS(.target = 9999999), "thread 9999999: there is no such thread" },
 		{ PERFMON_OPTIONS(.flags = PERFMON_OPEN_CPU, .target = 999), "CPU 999: there is no" },
+		{ PERFMON_OPTIONS(.flags = PERFMON_OPEN_CPU | PERFMON_OPEN_CHILDREN), "is one of" },
+		{ PERFMON_OPTIONS(.flags = PERFMON_OPEN_CGROUP, .target = 1), "cgroup" },
+		{ PERFMON_OPTIONS(.frequency = 100001), "at most 100000" },
 		{ PERFMON_OPTIONS(.flags = PERFMON_OPEN_LOSSLESS), "cannot block on its own" },
 		{ PERFMON_OPTIONS(.flags = PERFMON_OPEN_ADDRESS), "'task-clock' has no data address" },
 		{ PERFMON_OPTIONS(.period = 1, .buffer_size = 8), "the buffer must have at least" },
-		{ PERFMON_OPTIONS(.engine = PERFMON_ENGINE_DIRECT), "engine" },
 	};
 	struct {
 		struct perfmon_options known;
@@ -202,11 +204,11 @@ TEST(bad_options_are_explained)
 		EXPECT_SAYS(cases[i].words);
 	}
 
+	EXPECT_EQ(NULL, perfmon_open("alignment-faults", WITH(.engine = PERFMON_ENGINE_DIRECT)));
+	EXPECT_SAYS("engine");
+
 	pm = perfmon_open("task-clock", &grown.known);
 	ASSERT_OPEN(pm);
-	EXPECT_EQ(NULL, perfmon_open_like(pm, NULL));
-	EXPECT_EQ(EBUSY, errno);
-	EXPECT_SAYS("is monitoring this thread already");
 	perfmon_close(pm);
 	grown.newer = 1;
 	EXPECT_EQ(NULL, perfmon_open("task-clock", &grown.known));
@@ -295,7 +297,7 @@ TEST(a_displaced_count_is_flagged)
 	ASSERT_OPEN(pm);
 	cpu = perfmon_open("cycles", WITH(.flags = PERFMON_OPEN_CPU | PERFMON_OPEN_START));
 	ASSERT_OPEN(cpu);
-	spin(1000000);
+	spin(20000000);
 	perfmon_close(cpu);
 	EXPECT_EQ(PERFMON_COUNT_PARTIAL, perfmon_read_counts(pm, &count, 1));
 	EXPECT_SAYS("too low");

@@ -114,12 +114,9 @@ TEST_F(self, across_wraps)
 
 	/* Each time, the hardware wraps one instruction later in a read. */
 	for (uint64_t i = 1; i <= 100; i++) {
-		uint64_t base;
-
 		ASSERT_OK(write_values(self->pm, 0, i * HARDWARE_WRAP - 20000 - i));
-		base = page->base[6];
 		ASSERT_EQ(0, disorder(self->pm, 0));
-		ASSERT_EQ(base + HARDWARE_WRAP, page->base[6]);
+		ASSERT_EQ((3ULL << 40) + i * HARDWARE_WRAP, page->base[6]);
 	}
 	for (int i = 0; i < 9; i++) {
 		spin(HARDWARE_WRAP / 4);

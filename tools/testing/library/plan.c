@@ -61,7 +61,7 @@ static struct perfmon *plan(const char *model, const char *events, bool system_w
 	struct perfmon *pm = perfmon_alloc();
 
 	pm->model = perfmon_power_model(model);
-	pm->system_wide = system_wide;
+	pm->scope = system_wide ? SCOPE_CPU : SCOPE_THREAD;
 	if (!perfmon_parse_events(pm, events)) {
 		for (unsigned int i = 0; i < perfmon_nr_events(pm); i++)
 			pm->events[i].public.levels = pm->events[i].asked_levels ?: PERFMON_LEVEL_USER;
