@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
 programs := perfmon
-perfmon-y := counts.o doctor.o launch.o list.o main.o maps.o monitor.o object.o perfdata.o \
-	     profile.o record.o session.o stat.o symbols.o target.o text.o trace.o util.o \
-	     attr.o sysfs.o
+perfmon-y := counts.o doctor.o launch.o list.o main.o monitor.o object.o perfdata.o \
+	     perfdata_state.o profile.o record.o session.o signals.o stat.o symbols.o target.o \
+	     text.o util.o attr.o sysfs.o
 vpath attr.c ../lib
 vpath sysfs.c ../lib
 perfmon-libs := -lperfmon -ldw -lelf

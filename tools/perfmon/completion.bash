@@ -18,7 +18,7 @@ _perfmon_events()
 _perfmon()
 {
 	local cur prev words cword split i
-	local with_value='@(-[epCIoc]|--@(event|pid|cpu|interval|output|period|engine|range|buffer|top|report))'
+	local with_value='@(-[eptGCIocF]|--@(event|pid|tid|cgroup|cpu|interval|output|period|freq|engine|range|buffer|top|report))'
 
 	_init_completion -s -n : || return
 	if ((cword == 1)); then
@@ -44,7 +44,8 @@ _perfmon()
 	-p | --pid) _pids ;;
 	-o | --output | --report) _filedir ;;
 	--engine) COMPREPLY=($(compgen -W 'direct perf' -- "$cur")) ;;
-	-[CIc] | --cpu | --interval | --period | --range | --buffer | --top) ;;
+	-G | --cgroup) COMPREPLY=($(cd /sys/fs/cgroup && compgen -d -- "$cur")) ;;
+	-[tCIcF] | --tid | --freq | --cpu | --interval | --period | --range | --buffer | --top) ;;
 	help) COMPREPLY=($(compgen -W 'stat record list doctor' -- "$cur")) ;;
 	*)
 		if [[ $prev == --data && $split == true ]]; then

@@ -16,6 +16,7 @@ struct line {
 	const char *levels;
 	const char *unit;
 	char remark[160];
+	char incomplete[96];
 	bool counted;
 	uint64_t value, scaled, active_ns, total_ns;
 	double share;
@@ -72,6 +73,13 @@ bool count_had_counter(const struct perfmon_count *count)
 	return count->value || count->active_ns > sliver;
 }
 
+unsigned int count_gaps(const struct perfmon_count *count)
+{
+	if (count->flags & PERFMON_COUNT_PARTIAL)
+		return GAP_STALLED;
+	return count->total_ns && !count_had_counter(count) ? GAP_NO_TURN : 0;
+}
+
 static bool is_event(const struct perfmon_event *event, uint64_t config, const char *const *names)
 {
 	if (event_type(event) == PERFMON_GENERIC_HARDWARE)
@@ -124,7 +132,20 @@ static void add_remark(struct line *line, const char *remark)
 	strcat(line->remark, remark);
 }
 
-static struct line describe(const struct perfmon_count *counts, unsigned int index)
+/* Scripts read these words, so they stay as they are. */
+static void name_gaps(char *text, unsigned int gaps)
+{
+	static const char *const words[] = {
+		"no-counter", "no-turn", "missed-threads", "privileged-exec", "cpu-offline",
+		"unlisted-threads",
+	};
+
+	for (size_t bit = 0; bit < ARRAY_SIZE(words); bit++)
+		if (gaps >> bit & 1)
+			sprintf(text + strlen(text), "%s%s", *text ? " " : "", words[bit]);
+}
+
+static struct line describe(const struct perfmon_count *counts, unsigned int index, unsigned int gaps)
 {
 	const struct perfmon_event *event = perfmon_event(session.first, index);
 	const struct perfmon_count *count = &counts[index];
@@ -143,6 +164,9 @@ static struct line describe(const struct perfmon_count *counts, unsigned int ind
 		.per_cycle = instructions_per_cycle(counts, index),
 	};
 
+	gaps |= count_gaps(count);
+	session.gaps |= gaps;
+	name_gaps(line.incomplete, gaps);
 	if (clock)
 		add_remark(&line, "no PMU: the clock stands in for cycles");
 	if (count->flags & PERFMON_COUNT_PARTIAL)
@@ -163,6 +187,8 @@ static void print_owner(FILE *out, const struct counts_owner *owner)
 		sprintf(label, "CPU %d", owner->cpu);
 	else if (owner->tid >= 0)
 		sprintf(label, "%d %s", owner->tid, owner->name);
+	else if (owner->pid >= 0)
+		sprintf(label, "%d %s", owner->pid, owner->name);
 	print_padded(out, label, target.cpus.count ? 8 : THREAD_COLUMNS);
 }
 
@@ -182,8 +208,7 @@ static void print_table_heading(const struct counts_output *output)
 	session_print_heading(out);
 	fprintf(out, "\n%s", output->timed ? "   seconds  " : "");
 	if (output->itemised)
-		fprintf(out, "%-*s", target.cpus.count ? 8 : THREAD_COLUMNS,
-			target.cpus.count ? "CPU" : "thread");
+		fprintf(out, "%-*s", target.cpus.count ? 8 : THREAD_COLUMNS, output->items);
 	fprintf(out, "%18s   ", "count");
 	if (session.status.nr_sets > 1)
 		fprintf(out, "%18s %7s ", "scaled", "share");
@@ -260,7 +285,7 @@ static void print_fields(struct fields fields, double seconds, const struct coun
 {
 	real_field(&fields, "seconds", seconds);
 	number_field(&fields, "cpu", owner->cpu >= 0, owner->cpu);
-	number_field(&fields, "pid", owner->tid >= 0, owner->pid);
+	number_field(&fields, "pid", owner->pid >= 0, owner->pid);
 	number_field(&fields, "tid", owner->tid >= 0, owner->tid);
 	text_field(&fields, "event", true, line->event);
 	text_field(&fields, "levels", true, line->levels);
@@ -273,7 +298,8 @@ static void print_fields(struct fields fields, double seconds, const struct coun
 	real_field(&fields, "per_cycle", line->per_cycle);
 	text_field(&fields, "engine", true, engine_name(session.status.engine));
 	text_field(&fields, "remark", *line->remark, line->remark);
-	text_field(&fields, "thread", owner->tid >= 0, owner->name);
+	text_field(&fields, "thread", owner->pid >= 0, owner->name);
+	text_field(&fields, "incomplete", *line->incomplete, line->incomplete);
 	fputs(fields.kind == JSON_MEMBERS ? "}\n" : "\n", fields.out);
 }
 
@@ -284,7 +310,7 @@ void counts_print(struct counts_output *output, uint64_t elapsed_ns,
 
 	for (unsigned int i = 0; i < nr_events(); i++) {
 		struct fields fields = { .out = output->file, .kind = FIELD_NAMES };
-		struct line line = describe(counts, i);
+		struct line line = describe(counts, i, owner->gaps);
 
 		if (!output->begun && output->format == FORMAT_TABLE)
 			print_table_heading(output);

@@ -132,21 +132,18 @@ static void check_right(const char *subject, const char *event, uint32_t flags, 
 		advise("use sudo, or have root write the id of a group of yours to " SYSFS "/sys_group");
 }
 
-static void check_ptrace(void)
+static void check_following(void)
 {
-	char text[16] = "0";
-	int scope;
+	struct perfmon_options options = PERFMON_OPTIONS(.flags = PERFMON_OPEN_CHILDREN);
+	struct perfmon *pm = perfmon_open("task-clock", &options);
 
-	read_small_file(text, sizeof(text), "/proc/sys/kernel/yama/ptrace_scope");
-	scope = atoi(text);
-	if (!scope || (scope < 3 && !geteuid())) {
-		report(FINE, "following", "Yama allows ptrace, which finds new threads and processes");
-		return;
+	if (pm) {
+		report(FINE, "following", "the module follows new threads and processes");
+	} else {
+		report(FAULT, "following", "%s", perfmon_errmsg());
+		advise("load the module that came with this command; --no-follow and -t do without");
 	}
-	report(LIMIT, "following", "kernel.yama.ptrace_scope is %d: children are not followed%s",
-	       scope, scope == 1 ? " with -p" : "");
-	advise(scope < 3 ? "use sudo, or: sudo sysctl kernel.yama.ptrace_scope=0" :
-			   "only a reboot lowers that setting");
+	perfmon_close(pm);
 }
 
 static void check_memory(void)
@@ -164,8 +161,8 @@ static void check_memory(void)
 		report(FINE, "memory", "only " SYSFS "/smpl_buffer_mem_max limits the buffers");
 	else
 		report(limit.rlim_max < ROOMY_MEMLOCK ? LIMIT : FINE, "memory",
-		       "RLIMIT_MEMLOCK is %s KiB: buffers for at most %s threads",
-		       grouped(limit.rlim_max / 1024), grouped(limit.rlim_max / getpagesize()));
+		       "RLIMIT_MEMLOCK is %s KiB, to be shared by a buffer for each CPU",
+		       grouped(limit.rlim_max / 1024));
 
 	if (reason == PERFMON_E_BUFFER_TOTAL)
 		advise("have root raise " SYSFS "/smpl_buffer_mem_max");
@@ -306,7 +303,7 @@ int doctor_main(int argc, char **argv)
 	if (check_module() && check_device()) {
 		check_right("kernel", "page-faults:k", 0, "counting at kernel level (:k) is");
 		check_right("CPUs", "page-faults:u", PERFMON_OPEN_CPU, "watching CPUs (-a, -C) is");
-		check_ptrace();
+		check_following();
 		check_memory();
 		if (!measure("software", "page-faults", 0, touch_pages, TEST_PAGES))
 			advise("the kernel needs CONFIG_PERF_EVENTS; see its log");

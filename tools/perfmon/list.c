@@ -22,7 +22,7 @@ struct verdict {
 static struct verdict try_event(const char *name)
 {
 	struct perfmon_options options = PERFMON_OPTIONS(.flags = PERFMON_OPEN_START);
-	struct perfmon *pm = perfmon_open(name, &options);
+	struct perfmon *pm = target_open_on_best_engine(name, &options);
 	struct verdict verdict = { .works = pm };
 	struct perfmon_status status = {};
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mapped files. Each is opened early, while /proc still has the process that maps it. */
-#include <fcntl.h>
+/* Mapped files. Each is opened at its first sample, before it can be replaced. */
 #include <gelf.h>
 #include <inttypes.h>
 #include <search.h>
@@ -8,7 +7,6 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "object.h"
@@ -21,12 +19,13 @@ static int compare_objects(const void *left, const void *right)
 {
 	const struct object *a = left, *b = right;
 
-	return compare(a->inode, b->inode) ?: strcmp(a->path, b->path);
+	return compare(a->inode, b->inode) ?: compare(a->mtime_ns, b->mtime_ns) ?:
+	       strcmp(a->path, b->path);
 }
 
-struct object *object_get(const char *path, uint64_t inode)
+static struct object *object_get(const char *path, uint64_t inode, uint64_t mtime_ns)
 {
-	struct object key = { .path = (char *)path, .inode = inode }, *object;
+	struct object key = { .path = (char *)path, .inode = inode, .mtime_ns = mtime_ns }, *object;
 	struct object **found = tfind(&key, &objects, compare_objects);
 
 	if (found)
@@ -34,8 +33,14 @@ struct object *object_get(const char *path, uint64_t inode)
 	object = must(calloc(1, sizeof(*object)));
 	object->path = must(strdup(path));
 	object->inode = inode;
+	object->mtime_ns = mtime_ns;
 	must(tsearch(object, &objects, compare_objects));
 	return object;
+}
+
+struct object *object_named(const char *name)
+{
+	return object_get(name, 0, 0);
 }
 
 static void visit_node(const void *node, VISIT order, void *visit)
@@ -47,37 +52,6 @@ static void visit_node(const void *node, VISIT order, void *visit)
 void object_for_each(void (*visit)(const struct object *object))
 {
 	twalk_r(objects, visit_node, visit);
-}
-
-/* Frees @path. It may name a device, and opening one can have side effects or block. */
-static int open_regular_file(char *path)
-{
-	int handle = open(path, O_PATH | O_CLOEXEC), fd = -1;
-	struct stat status;
-
-	free(path);
-	if (handle < 0)
-		return -1;
-	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
-		path = format_text("/proc/self/fd/%d", handle);
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-		free(path);
-	}
-	close(handle);
-	return fd;
-}
-
-/* map_files finds even a deleted file, but needs privilege. root/ finds a container's files. */
-static int open_mapped_file(const char *path, pid_t tid, uint64_t start, uint64_t end)
-{
-	int fd = open_regular_file(format_text("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-					       start, end));
-
-	if (fd < 0)
-		fd = open_regular_file(format_text("/proc/%d/root%s", tid, path));
-	if (fd < 0)
-		fd = open_regular_file(must(strdup(path)));
-	return fd;
 }
 
 /* All 64-bit processes have the same vDSO, so our own stands in for the target's. */
@@ -93,20 +67,13 @@ static int open_vdso(uint64_t start, uint64_t end)
 	return fd;
 }
 
-/* Thread @tid has the object mapped from @start to @end. */
-void object_open(struct object *object, pid_t tid, uint64_t start, uint64_t end)
+/* Takes over @fd, which may be -1. */
+static void read_object(struct object *object, int fd)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
 	Dwarf_Addr bias;
-	int fd = -1;
 
-	if (object->opened)
-		return;
 	object->opened = true;
-	if (object->path[0] == '/')
-		fd = open_mapped_file(object->path, tid, start, end);
-	else if (!strcmp(object->path, "[vdso]"))
-		fd = open_vdso(start, end);
 	if (fd < 0)
 		return;
 
@@ -118,6 +85,60 @@ void object_open(struct object *object, pid_t tid, uint64_t start, uint64_t end)
 		object->elf = dwfl_module_getelf(object->module, &bias);
 	else
 		close(fd);
+}
+
+/* Each context that has the file is asked for it, since that is what makes it let go. */
+struct object *object_of_file(struct perfmon *pm, struct perfmon_mapped_file *file, pid_t pid)
+{
+	struct object *object = file->data;
+	int fd;
+
+	if (object)
+		return object;
+	object = object_get(file->path, file->inode, file->mtime_ns);
+	file->data = object;
+	fd = perfmon_open_mapped_file(pm, file, pid);
+	if (!object->dwfl)
+		read_object(object, fd);
+	else if (fd >= 0)
+		close(fd);
+	return object;
+}
+
+/* As /proc/PID/maps has it. NULL for anonymous memory. */
+const char *mapping_name(const struct perfmon_mapping *mapping)
+{
+	switch (mapping->kind) {
+	case PERFMON_MAPPING_FILE:
+		return mapping->file->path;
+	case PERFMON_MAPPING_HEAP:
+		return "[heap]";
+	case PERFMON_MAPPING_STACK:
+		return "[stack]";
+	case PERFMON_MAPPING_VDSO:
+		return "[vdso]";
+	default:
+		return NULL;
+	}
+}
+
+struct object *object_of_mapping(struct perfmon *pm, const struct perfmon_mapping *mapping, pid_t pid)
+{
+	struct object *object;
+	char name[64];
+
+	if (mapping->kind == PERFMON_MAPPING_FILE)
+		return object_of_file(pm, mapping->file, pid);
+	if (!mapping_name(mapping)) {
+		sprintf(name, "[anonymous %#" PRIx64 "-%#" PRIx64 "]", mapping->start, mapping->end);
+		return object_named(name);
+	}
+	/* A 32-bit process has another vDSO, which must not get the names of ours. */
+	object = object_get(mapping_name(mapping), 0,
+			    mapping->kind == PERFMON_MAPPING_VDSO && mapping->start <= UINT32_MAX);
+	if (mapping->kind == PERFMON_MAPPING_VDSO && !object->opened)
+		read_object(object, open_vdso(mapping->start, mapping->end));
+	return object;
 }
 
 static bool next_segment(const struct object *object, int *index, GElf_Phdr *segment)
@@ -142,19 +163,19 @@ bool object_code_address(const struct object *object, uint64_t offset, uint64_t 
 	return false;
 }
 
-/* Data, unlike code, need not be in the file: go by the distance from the first mapping. */
-bool object_data_address(const struct object *object, uint64_t from_base, uint64_t *address)
+/* Data, unlike code, need not be in the file: the .bss has the offsets that would follow on. */
+bool object_data_address(const struct object *object, uint64_t offset, uint64_t *address)
 {
 	GElf_Phdr segment;
-	int i = 0;
 
-	if (!next_segment(object, &i, &segment))
-		return false;
-	*address = segment.p_vaddr - segment.p_offset + from_base;
-	do {
-		if (*address - segment.p_vaddr < segment.p_memsz)
+	if (object_code_address(object, offset, address))
+		return true;
+	for (int i = 0; next_segment(object, &i, &segment);) {
+		if (offset - segment.p_offset < segment.p_memsz) {
+			*address = segment.p_vaddr + offset - segment.p_offset;
 			return true;
-	} while (next_segment(object, &i, &segment));
+		}
+	}
 	return false;
 }
 

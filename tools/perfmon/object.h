@@ -3,6 +3,7 @@
 #define PERFMON_OBJECT_H
 
 #include <elfutils/libdwfl.h>
+#include <libperfmon.h>
 
 #include "util.h"
 
@@ -22,7 +23,7 @@ struct symbols {
 /* What an address can be in: a file, a nameless region such as [heap], or the kernel */
 struct object {
 	char *path;
-	uint64_t inode;
+	uint64_t inode, mtime_ns;
 	bool opened;		/* an attempt has been made */
 	bool indexed;
 	Dwfl *dwfl;
@@ -35,10 +36,13 @@ struct object {
 extern struct object kernel_object;
 
 /* object.c */
-struct object *object_get(const char *path, uint64_t inode);
-void object_open(struct object *object, pid_t tid, uint64_t start, uint64_t end);
+struct object *object_named(const char *name);
+/* Process @pid, or 0, may help to find the file. */
+struct object *object_of_file(struct perfmon *pm, struct perfmon_mapped_file *file, pid_t pid);
+struct object *object_of_mapping(struct perfmon *pm, const struct perfmon_mapping *mapping, pid_t pid);
+const char *mapping_name(const struct perfmon_mapping *mapping);
 bool object_code_address(const struct object *object, uint64_t offset, uint64_t *address);
-bool object_data_address(const struct object *object, uint64_t from_base, uint64_t *address);
+bool object_data_address(const struct object *object, uint64_t offset, uint64_t *address);
 const char *object_short_name(const struct object *object);
 void object_for_each(void (*visit)(const struct object *object));
 

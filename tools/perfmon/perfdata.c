@@ -2,16 +2,16 @@
 /*
  * Samples in perf's file format (perf.data-file-format.txt in the kernel's
  * tree): a header, the records, a table of feature sections, those sections,
- * and here last the events. perf sorts records by time, so a name or a mapping
- * is dated before every sample that has not been written yet.
+ * and here last the events. A name or a mapping is written just before the
+ * first sample that needs it, and has that sample's time.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -19,14 +19,13 @@
 #include <unistd.h>
 
 #include "event.h"
-#include "maps.h"
+#include "object.h"
 #include "perfdata.h"
 
 #define MAGIC			0x32454c4946524550ULL	/* "PERFILE2" */
 #define RECORD_FINISHED_ROUND	68
 #define BUILD_ID_HAS_SIZE	0x8000
 #define BUILD_ID_SIZE		20
-#define NAME_LIFETIME_NS	(100 * NS_PER_MS)
 #define KERNEL_PID		((uint32_t)-1)
 
 enum feature {
@@ -57,20 +56,11 @@ struct sample_id {
 	uint64_t id;
 };
 
-struct thread {
-	uint32_t tid;
-	uint64_t read_at;
-	uint64_t born;		/* its latest exec */
-	char name[THREAD_NAME_SIZE];
-};
-
 static FILE *file;
 static char *final_path, *draft_path;
 static int write_error;
-static uint64_t round_began = 1;	/* all samples before this time have been written */
 static bool round_has_records;
 static uint64_t kernel_record;		/* its place in the file, or 0 */
-static void *threads;
 
 static void put(const void *data, size_t size)
 {
@@ -155,57 +145,56 @@ void perfdata_open(const char *path)
 	if (fd < 0)
 		die("cannot write %s: %m", path);
 	atexit(remove_draft);
+	signals_before_dying(remove_draft);
 	file = must(fdopen(fd, "w"));
 	seek(sizeof(struct header));
 }
 
-static void put_mapping(uint16_t misc, uint32_t pid, const struct mapping *mapping,
-			const char *path)
+/* @who has the ids and the time. */
+static void put_mapping(uint16_t misc, const struct perfmon_sample *who,
+			const struct perfmon_mapping *mapping, const char *path)
 {
-	/* A record's size has 16 bits. */
-	if (strlen(path) >= PATH_MAX)
-		return;
 	put_record_header(PERF_RECORD_MMAP, misc, 32 + padded_size(path) + sizeof(struct sample_id));
-	put32(pid);
-	put32(pid);
+	put32(who->pid);
+	put32(who->tid);
 	put64(mapping->start);
 	put64(mapping->end - mapping->start);
 	put64(mapping->offset);
 	put_padded(path);
-	put_sample_id(pid, pid, MAX(mapping->born, round_began));
+	put_sample_id(who->pid, who->tid, who->time);
 }
 
-static void export_mapping(const struct perfmon_sample *sample, uint64_t address)
+static void export_mapping(const struct perfmon_sample *sample, const struct perfmon_mapping *mapping)
 {
-	struct mapping *mapping = maps_find(sample, address);
-
-	if (!mapping || mapping->exported)
-		return;
-	mapping->exported = true;
-	put_mapping(PERF_RECORD_MISC_USER | (mapping->executable ? 0 : PERF_RECORD_MISC_MMAP_DATA),
-		    sample->pid, mapping, mapping->object ? mapping->object->path : "//anon");
+	if (mapping && perf_lacks_mapping(sample, mapping))
+		put_mapping(PERF_RECORD_MISC_USER |
+			    (mapping->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+			    sample, mapping, mapping_name(mapping) ?: "//anon");
 }
 
 static void export_kernel(void)
 {
+	/* With no time, perf takes these in before any sample that it has yet to sort. */
+	static const struct perfmon_sample kernel = { .pid = KERNEL_PID, .tid = KERNEL_PID };
 	char name[80] = "[", *line = NULL;
 	FILE *modules;
 	size_t size;
 
 	kernel_record = ftello(file);
-	put_mapping(PERF_RECORD_MISC_KERNEL, KERNEL_PID, &(struct mapping){}, "[kernel.kallsyms]_stext");
+	put_mapping(PERF_RECORD_MISC_KERNEL, &kernel, &(struct perfmon_mapping){},
+		    "[kernel.kallsyms]_stext");
 
 	modules = fopen("/proc/modules", "re");
 	if (!modules)
 		return;
 	while (getline(&line, &size, modules) > 0) {
-		struct mapping module = {};
+		struct perfmon_mapping module = {};
 
 		if (sscanf(line, "%64s %" SCNu64 " %*s %*s %*s %" SCNx64, name + 1, &module.end,
 			   &module.start) != 3 || !module.start)
 			continue;
 		module.end += module.start;
-		put_mapping(PERF_RECORD_MISC_KERNEL, KERNEL_PID, &module, strcat(name, "]"));
+		put_mapping(PERF_RECORD_MISC_KERNEL, &kernel, &module, strcat(name, "]"));
 	}
 	free(line);
 	fclose(modules);
@@ -225,45 +214,42 @@ static void complete_kernel_record(void)
 	put64(start);
 }
 
-static int compare_threads(const void *a, const void *b)
+static void put_name(uint16_t misc, uint32_t pid, uint32_t tid, const char *name, uint64_t time)
 {
-	return compare(((const struct thread *)a)->tid, ((const struct thread *)b)->tid);
-}
-
-static struct thread *thread_of(uint32_t tid)
-{
-	struct thread key = { .tid = tid }, **found = must(tsearch(&key, &threads, compare_threads));
-
-	if (*found == &key)
-		*found = memcpy(must(malloc(sizeof(key))), &key, sizeof(key));
-	return *found;
-}
-
-static void export_name(const struct perfmon_sample *sample)
-{
-	struct thread *thread = thread_of(sample->tid);
-	char name[THREAD_NAME_SIZE];
-
-	if (thread->read_at && sample->time < thread->read_at + NAME_LIFETIME_NS)
-		return;
-	thread->read_at = now_ns();
-	if (!read_thread_name(sample->tid, name) || !strcmp(name, thread->name))
-		return;
-	strcpy(thread->name, name);
-	name[15] = '\0';
-	put_record_header(PERF_RECORD_COMM, 0, 8 + padded_size(name) + sizeof(struct sample_id));
-	put32(sample->pid);
-	put32(sample->tid);
+	put_record_header(PERF_RECORD_COMM, misc, 8 + padded_size(name) + sizeof(struct sample_id));
+	put32(pid);
+	put32(tid);
 	put_padded(name);
-	put_sample_id(sample->pid, sample->tid, MAX(thread->born, round_began));
+	put_sample_id(pid, tid, time);
 }
 
-void perfdata_add_exec(pid_t pid)
+/* The flag keeps perf from copying the parent's mappings: each sample brings its own. */
+static void put_fork(const struct perfmon_ring_task *task)
 {
-	struct thread *thread = thread_of(pid);
+	put_record_header(PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC, 24 + sizeof(struct sample_id));
+	put32(task->pid);
+	put32(task->parent_pid);
+	put32(task->tid);
+	put32(task->parent_tid);
+	put64(task->time);
+	put_sample_id(task->pid, task->tid, task->time);
+}
 
-	thread->read_at = 0;
-	thread->born = now_ns();
+/* perf is not told of an exit, after which it would not know the thread's last samples. */
+void perfdata_add_task(const struct perfmon_ring_task *task, void *unused)
+{
+	(void)unused;
+	if (!task->tid)
+		return;
+	if (task->record.type == PERFMON_RECORD_EXIT) {
+		perf_may_forget(task->tid);
+		return;
+	}
+	perf_starts_afresh(task->tid, task->time);
+	if (task->record.type == PERFMON_RECORD_FORK)
+		put_fork(task);
+	else
+		put_name(PERF_RECORD_MISC_COMM_EXEC, task->pid, task->tid, task->name, task->time);
 }
 
 static bool has_addresses(void)
@@ -282,12 +268,12 @@ void perfdata_add_sample(const struct perfmon_sample *sample)
 {
 	bool kernel = sample->flags & PERFMON_SAMPLE_KERNEL;
 
-	export_name(sample);
-	if (!kernel)
-		export_mapping(sample, sample->ip);
-	else if (!kernel_record)
+	if (sample->name && sample->tid && perf_lacks_name(sample))
+		put_name(0, sample->pid, sample->tid, sample->name, sample->time);
+	if (kernel && !kernel_record)
 		export_kernel();
-	export_mapping(sample, sample->address);
+	export_mapping(sample, sample->mapping);
+	export_mapping(sample, sample->data_mapping);
 
 	put_record_header(PERF_RECORD_SAMPLE, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
 			  has_addresses() ? 56 : 48);
@@ -303,13 +289,12 @@ void perfdata_add_sample(const struct perfmon_sample *sample)
 	put64(sample->period);
 }
 
-/* Every buffer has been read since @began. This lets perf sort a large file piecemeal. */
-void perfdata_end_round(uint64_t began)
+/* Every buffer has just been read. This lets perf sort a large file piecemeal. */
+void perfdata_end_round(void)
 {
 	if (round_has_records)
 		put_record_header(RECORD_FINISHED_ROUND, 0, 0);
 	round_has_records = false;
-	round_began = began;
 }
 
 static void put_attr(unsigned int index, const struct perfmon_count *count)
@@ -328,6 +313,10 @@ static void put_attr(unsigned int index, const struct perfmon_count *count)
 	};
 
 	perfmon_event_to_attr(perfmon_event(session.first, index), &attr);
+	if (target.options.frequency) {
+		attr.freq = 1;
+		attr.sample_freq = target.options.frequency;
+	}
 	if (count->flags & PERFMON_COUNT_CLOCK) {
 		attr.type = PERF_TYPE_SOFTWARE;
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;

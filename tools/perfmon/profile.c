@@ -19,6 +19,7 @@ struct place {
 	struct object *object;
 	uint64_t address;		/* as the linker had it, or NO_ADDRESS */
 	uint64_t samples;
+	double events;			/* under a frequency, samples differ in weight */
 	const struct symbol *symbol;	/* only in the ranking */
 };
 
@@ -30,61 +31,49 @@ static int compare_addresses(const void *left, const void *right)
 	       compare(a->address, b->address);
 }
 
-static struct object *anonymous_object(const struct mapping *mapping)
+static struct place place_code(struct perfmon *pm, const struct perfmon_sample *sample)
 {
-	char name[64];
-
-	sprintf(name, "[anonymous %#" PRIx64 "-%#" PRIx64 "]", mapping->start, mapping->end);
-	return object_get(name, 0);
-}
-
-static struct place place_code(const struct perfmon_sample *sample)
-{
+	const struct perfmon_mapping *mapping = sample->mapping;
 	struct place place = { .address = NO_ADDRESS };
-	const struct mapping *mapping;
 
 	if (sample->flags & PERFMON_SAMPLE_KERNEL)
 		return (struct place){ .object = &kernel_object, .address = sample->ip };
 	/* A sample during an exec or an exit has no user address to be charged to. */
-	if (!sample->ip)
-		return (struct place){ .object = &kernel_object, .address = NO_ADDRESS };
-	mapping = maps_find(sample, sample->ip);
+	if (!mapping && sample->flags & PERFMON_SAMPLE_INEXACT)
+		place.object = &kernel_object;
 	if (!mapping)
 		return place;
-	place.object = mapping->object ?: anonymous_object(mapping);
-	object_open(place.object, sample->tid, mapping->start, mapping->end);
+	place.object = object_of_mapping(pm, mapping, sample->pid);
 	object_code_address(place.object, sample->ip - mapping->start + mapping->offset,
 			    &place.address);
 	return place;
 }
 
-static struct place place_data(const struct perfmon_sample *sample)
+static struct place place_data(struct perfmon *pm, const struct perfmon_sample *sample)
 {
-	const struct mapping *mapping = maps_find(sample, sample->address);
+	const struct perfmon_mapping *mapping = sample->data_mapping;
 	struct place place = { .address = NO_ADDRESS };
-	uint64_t address;
 
 	if (!mapping)
 		return place;
 	/* The .bss lies past the file's own mappings, in one that is anonymous or [heap]. */
 	if (mapping->file) {
-		bool own = mapping->file == mapping->object;
-
-		object_open(mapping->file, sample->tid, own ? mapping->start : 0, mapping->end);
-		if (object_data_address(mapping->file, sample->address - mapping->base, &address))
-			return (struct place){ .object = mapping->file, .address = address };
+		place.object = object_of_file(pm, mapping->file, sample->pid);
+		if (object_data_address(place.object, sample->address - mapping->start + mapping->offset,
+					&place.address))
+			return place;
 	}
-	place.object = mapping->object ?: anonymous_object(mapping);
+	place.object = object_of_mapping(pm, mapping, sample->pid);
 	return place;
 }
 
-void profile_add(struct profile *profile, const struct perfmon_sample *sample)
+void profile_add(struct profile *profile, struct perfmon *pm, const struct perfmon_sample *sample)
 {
 	struct place place, **found;
 
-	place = profile->kind == PROFILE_FUNCTIONS ? place_code(sample) : place_data(sample);
+	place = profile->kind == PROFILE_FUNCTIONS ? place_code(pm, sample) : place_data(pm, sample);
 	if (!place.object) {
-		place.object = object_get("[unknown]", 0);
+		place.object = object_named("[unknown]");
 		profile->unplaced++;
 	}
 	if (profile->kind == PROFILE_DATA_MAPPINGS)
@@ -96,7 +85,9 @@ void profile_add(struct profile *profile, const struct perfmon_sample *sample)
 		profile->nr_places++;
 	}
 	(*found)->samples++;
+	(*found)->events += sample->period;
 	profile->samples++;
+	profile->events += sample->period;
 }
 
 struct ranking {
@@ -121,11 +112,11 @@ static void collect(const void *node, VISIT order, void *data)
 	ranking->places[ranking->count++] = place;
 }
 
-static int compare_samples(const void *left, const void *right)
+static int compare_shares(const void *left, const void *right)
 {
 	const struct place *a = left, *b = right;
 
-	return compare(b->samples, a->samples) ?: strcmp(a->object->path, b->object->path) ?:
+	return compare(b->events, a->events) ?: strcmp(a->object->path, b->object->path) ?:
 	       compare(a->address, b->address);
 }
 
@@ -139,13 +130,15 @@ static struct ranking rank(const struct profile *profile)
 	twalk_r(profile->places, collect, &ranking);
 	qsort(ranking.places, ranking.count, sizeof(struct place), compare_addresses);
 	for (size_t i = 0; i < ranking.count; i++) {
-		if (kept && !compare_addresses(&ranking.places[kept - 1], &ranking.places[i]))
+		if (kept && !compare_addresses(&ranking.places[kept - 1], &ranking.places[i])) {
 			ranking.places[kept - 1].samples += ranking.places[i].samples;
-		else
+			ranking.places[kept - 1].events += ranking.places[i].events;
+		} else {
 			ranking.places[kept++] = ranking.places[i];
+		}
 	}
 	ranking.count = kept;
-	qsort(ranking.places, ranking.count, sizeof(struct place), compare_samples);
+	qsort(ranking.places, ranking.count, sizeof(struct place), compare_shares);
 	return ranking;
 }
 
@@ -172,13 +165,13 @@ static int name_columns(const struct ranking *ranking, size_t lines)
 	return columns;
 }
 
-static void print_share(const struct profile *profile, FILE *out, uint64_t samples)
+static void print_share(const struct profile *profile, FILE *out, const struct place *place)
 {
-	double share = (double)samples / profile->samples;
+	double share = place->events / profile->events;
 	int full = strlen(BAR);
 
 	fprintf(out, "%6.1f%%  %-*.*s %10s  ", 100 * share, full, (int)(full * share + 0.5), BAR,
-		grouped(samples));
+		grouped(place->samples));
 }
 
 static void print_place(const struct profile *profile, FILE *out, const struct place *place,
@@ -187,7 +180,7 @@ static void print_place(const struct profile *profile, FILE *out, const struct p
 	const char *module = place->symbol ? place->symbol->module : NULL;
 	char *name = name_of(place);
 
-	print_share(profile, out, place->samples);
+	print_share(profile, out, place);
 	if (profile->kind == PROFILE_DATA_MAPPINGS) {
 		print_for_terminal(out, place->object->path);
 	} else {
@@ -205,7 +198,7 @@ void profile_print(const struct profile *profile, FILE *out, size_t max_lines)
 	struct ranking ranking = rank(profile);
 	size_t lines = MIN(max_lines, ranking.count);
 	int columns = name_columns(&ranking, lines);
-	uint64_t rest = profile->samples;
+	struct place rest = { .samples = profile->samples, .events = profile->events };
 	bool stripped = false;
 
 	fprintf(out, "\n%7s  %*s %10s  ", "share", (int)strlen(BAR), "", "samples");
@@ -217,11 +210,12 @@ void profile_print(const struct profile *profile, FILE *out, size_t max_lines)
 
 	for (const struct place *place = ranking.places; place < ranking.places + lines; place++) {
 		print_place(profile, out, place, columns);
-		rest -= place->samples;
+		rest.samples -= place->samples;
+		rest.events -= place->events;
 		stripped |= place->symbol && !place->symbol->name;
 	}
-	if (rest) {
-		print_share(profile, out, rest);
+	if (rest.samples) {
+		print_share(profile, out, &rest);
 		fprintf(out, "%s more; --top 0 shows all\n", grouped(ranking.count - lines));
 	}
 	if (stripped)

@@ -11,13 +11,12 @@
 #include "perfdata.h"
 #include "profile.h"
 
-/* Buffers are read this often, so that mappings are looked up while they last. */
-#define SHORTEST_ROUND_NS	NS_PER_MS
-#define LONGEST_ROUND_NS	(20 * NS_PER_MS)
-#define PROGRESS_INTERVAL_NS	(250 * NS_PER_MS)
+/* Buffers are read when half full, and this often, so that mapped files are opened early. */
+#define ROUND_NS		(250 * NS_PER_MS)
 #define DEFAULT_LINES		20
 #define GOOD_NUMBER_OF_SAMPLES	1000
 #define SHORTEST_GOOD_PERIOD	50000
+#define MAX_FREQUENCY		100000
 
 static struct {
 	enum profile_kind kind;
@@ -37,14 +36,13 @@ static struct result {
 static struct perfmon_count *counts;
 
 static uint64_t samples, lost, skipped, throttles;
-static uint64_t round_ns = SHORTEST_ROUND_NS, next_progress = NEVER;
+static bool shows_progress;
 static uint32_t own_pid;
 
-static void take_sample(const struct perfmon_sample *sample, void *unused)
+static void take_sample(const struct perfmon_sample *sample, void *pm)
 {
 	struct result *result = &results[sample->event];
 
-	(void)unused;
 	if (sample->pid == own_pid) {
 		result->own++;
 		return;
@@ -56,91 +54,72 @@ static void take_sample(const struct perfmon_sample *sample, void *unused)
 	}
 	samples++;
 	result->inexact += !!(sample->flags & PERFMON_SAMPLE_INEXACT);
-	profile_add(&result->profile, sample);
+	profile_add(&result->profile, pm, sample);
 	if (settings.data_path)
 		perfdata_add_sample(sample);
 }
 
 static void drain(struct monitor *monitor)
 {
-	if (monitor->pm && perfmon_drain(monitor->pm, take_sample, NULL) < 0)
+	if (perfmon_drain(monitor->pm, take_sample, monitor->pm) < 0)
 		die("%s", perfmon_errmsg());
 }
 
-static void drain_all(void)
+static void opened(void)
 {
 	struct monitor *monitor;
 
-	for_each_monitor(monitor)
-		drain(monitor);
-}
-
-static void drain_samples_of(struct monitor *thread)
-{
-	if (target.cpus.count)
-		drain_all();
-	else
-		drain(thread);
-}
-
-static void opened(struct monitor *monitor)
-{
-	if (results)
-		return;
 	counts = counts_alloc();
-	results = must(calloc(perfmon_nr_events(monitor->pm), sizeof(*results)));
-	for (unsigned int i = 0; i < perfmon_nr_events(monitor->pm); i++)
+	results = must(calloc(perfmon_nr_events(session.first), sizeof(*results)));
+	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++)
 		results[i].profile.kind = settings.kind;
-}
-
-static void forked(struct monitor *monitor)
-{
-	maps_begin(monitor->pid);
-}
-
-static void execed(struct monitor *monitor)
-{
-	maps_freeze(monitor->pid);
-	drain_samples_of(monitor);
-	maps_begin(monitor->pid);
-	if (settings.data_path)
-		perfdata_add_exec(monitor->pid);
-
-	/* Its libraries are yet to come, and the next exec gives no warning. */
-	round_ns = SHORTEST_ROUND_NS;
-	session.next_tick = MIN(session.next_tick, now_ns() + round_ns);
-}
-
-static void ended(struct monitor *monitor)
-{
-	struct perfmon_status status = {};
-
-	drain(monitor);
-	counts_add_monitor(counts, monitor);
-	if (perfmon_ioctl(monitor->pm, PERFMON_IOC_STATUS, &status, 1))
-		die("%s", perfmon_errmsg());
-	lost += status.lost;
-	skipped += status.skipped;
-	throttles += status.throttles;
+	for_each_monitor(monitor)
+		perfmon_on_task(monitor->pm, perfdata_add_task, NULL);
 }
 
 static void tick(void)
 {
-	uint64_t began = now_ns();
+	bool first = !session.next_tick;
+	struct monitor *monitor;
 	char progress[64];
 
-	drain_all();
+	for_each_monitor(monitor)
+		drain(monitor);
 	if (settings.data_path)
-		perfdata_end_round(began);
-	maps_forget_exited();
-	session.next_tick = now_ns() + round_ns;
-	round_ns = MIN(2 * round_ns, LONGEST_ROUND_NS);
-
-	if (began < next_progress)
+		perfdata_end_round();
+	session.next_tick = now_ns() + ROUND_NS;
+	if (first || !shows_progress)
 		return;
-	next_progress = began + PROGRESS_INTERVAL_NS;
 	sprintf(progress, "perfmon: %s sample%s", grouped(samples), plural(samples));
 	show_progress(progress);
+}
+
+static void collect_results(void)
+{
+	struct monitor *monitor;
+
+	for_each_monitor(monitor) {
+		struct perfmon_status status = monitor_status(monitor);
+
+		drain(monitor);
+		counts_add_monitor(counts, monitor);
+		lost += status.lost;
+		skipped += status.skipped;
+		throttles += status.throttles;
+	}
+	counts_rescale(counts);
+	session.gaps |= lost ? GAP_LOST : 0;
+	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++)
+		session.gaps |= count_gaps(&counts[i]);
+}
+
+/* Each has a period of its own under way. */
+static unsigned int nr_samplers(void)
+{
+	enum monitor_kind kind = session.monitors->kind;
+
+	return session.nr_monitors *
+	       (kind == MONITOR_PROCESS || kind == MONITOR_CGROUP ? sysconf(_SC_NPROCESSORS_CONF) : 1);
 }
 
 static uint64_t better_period(const struct perfmon_event *event, uint64_t count)
@@ -171,14 +150,14 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 		fputs("the events take turns, and its turn never came.\n", out);
 	else if (!count->value)
 		fprintf(out, "the event never happened at %s level.\n", levels_name(event->levels));
-	else if (count->value / session.nr_opened >= event->period)
+	else if (count->value / nr_samplers() >= event->period)
 		fprintf(out, "no overflow came at %s level. %s\n", levels_name(event->levels),
 			"'perfmon doctor' tests the PMU's interrupt.");
 	else
 		fprintf(out, "%s shorter than one period. Try -c %" PRIu64 "\n",
-			session.nr_opened == 1 ? "the run was" :
-			target.cpus.count ? "on each CPU the run was" : "each thread's run was",
-			better_period(event, count->value / session.nr_opened));
+			count->value < event->period ? "the run was" :
+			session.monitors->kind == MONITOR_THREAD ? "each thread's run was" :
+			"on each CPU the run was", better_period(event, count->value / nr_samplers()));
 }
 
 static void print_event(FILE *out, unsigned int index)
@@ -190,10 +169,14 @@ static void print_event(FILE *out, unsigned int index)
 	bool clock = count->flags & PERFMON_COUNT_CLOCK;
 	const char *unit = clock || event->flags & PERFMON_EVENT_TIME ? " ns" : "";
 
-	fprintf(out, "\n%s, %s level: %s sample%s, one every %s%s%s; %s%s%s counted\n", event->name,
-		levels_name(event->levels), grouped(profile->samples), plural(profile->samples),
-		grouped(event->period), unit,
-		target.options.flags & PERFMON_OPEN_RANDOM ? " on average" : "",
+	fprintf(out, "\n%s, %s level: %s sample%s, ", event->name, levels_name(event->levels),
+		grouped(profile->samples), plural(profile->samples));
+	if (target.options.frequency)
+		fprintf(out, "about %s a second", grouped(target.options.frequency));
+	else
+		fprintf(out, "one every %s%s%s", grouped(event->period), unit,
+			target.options.flags & PERFMON_OPEN_RANDOM ? " on average" : "");
+	fprintf(out, "; %s%s%s counted\n",
 		count->flags & (PERFMON_COUNT_PARTIAL | PERFMON_COUNT_SHARED) ? "at least " : "",
 		grouped(count->value), unit);
 	if (count_had_counter(count) && count->active_ns < count->total_ns)
@@ -209,7 +192,7 @@ static void print_event(FILE *out, unsigned int index)
 		fprintf(out, "Taken in the kernel, and charged to the code that entered it: %s.\n",
 			grouped(result->inexact));
 	if (profile->unplaced)
-		fprintf(out, "Unknown: %s whose mapping was gone, or hidden, when it was looked up.\n",
+		fprintf(out, "Unknown: %s whose mapping is hidden from you, or could not be looked up.\n",
 			grouped(profile->unplaced));
 
 	if (profile->samples)
@@ -226,13 +209,14 @@ static void print_report(FILE *out)
 
 	fputc('\n', out);
 	if (target.options.buffer_size)
-		fprintf(out, "Each buffer has %s bytes, for %s samples, and locks %s.\n",
+		fprintf(out, "Each buffer has %s bytes, for %s samples; %s are locked in all.\n",
 			grouped(session.status.buffer_size), grouped(session.status.capacity),
-			grouped(session.status.map_size));
+			grouped(session.status.map_size * session.nr_monitors));
 	fprintf(out, "%s sample%s lost.\n", grouped(lost), plural(lost));
 	if (lost > skipped)
 		fprintf(out, "%s found the buffer full: try %sa larger --buffer or a longer period.\n",
-			grouped(lost - skipped), target.cpus.count ? "" : "--lossless, ");
+			grouped(lost - skipped), target.cpus.count || target.cgroup ||
+			target.options.flags & PERFMON_OPEN_LOSSLESS ? "" : "--lossless, ");
 	if (lost > skipped && session.short_of_memlock)
 		fprintf(out, "RLIMIT_MEMLOCK kept the buffers to %s bytes or less: raise ulimit -l.\n",
 			grouped(session.status.buffer_size));
@@ -282,11 +266,12 @@ enum {
 
 static const struct argp_option options[] = {
 	{ "period", 'c', "N", 0, "Take a sample every N events; k, M and G may follow", 0 },
+	{ "freq", 'F', "HZ", 0, "Take so many samples in a second of running, in place of a period", 0 },
 	{ "random", OPTION_RANDOM, NULL, 0, "Vary each period by up to an eighth", 0 },
 	{ "data", OPTION_DATA, "symbol|mapping", OPTION_ARG_OPTIONAL, "Rank data addresses, by symbol unless told otherwise", 0 },
 	{ "range", OPTION_RANGE, "START-END", 0, "Keep only these data addresses, in hexadecimal; also START+LENGTH", 0 },
 	{ "lossless", OPTION_LOSSLESS, NULL, 0, "Make a thread wait while its buffer is full", 0 },
-	{ "buffer", OPTION_BUFFER, "SIZE", 0, "Bytes for each thread or CPU; k, M and G may follow", 0 },
+	{ "buffer", OPTION_BUFFER, "SIZE", 0, "Bytes for each CPU; k, M and G may follow", 0 },
 	{ "top", OPTION_TOP, "N", 0, "Show N lines, or with 0 all; the default is 20", 0 },
 	{ "output", 'o', "FILE", 0, "Also write the samples to FILE, for 'perf report'", 0 },
 	{ "report", OPTION_REPORT, "FILE", 0, "Print to FILE, or - for standard output, instead of standard error", 0 },
@@ -300,6 +285,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case 'c':
 		target.options.period = parse_quantity("the period", arg, 1000, 1, INT64_MAX);
+		break;
+	case 'F':
+		target.options.frequency = parse_quantity("-F", arg, 1000, 1, MAX_FREQUENCY);
 		break;
 	case OPTION_RANDOM:
 		target.options.flags |= PERFMON_OPEN_RANDOM;
@@ -345,35 +333,30 @@ int record_main(int argc, char **argv)
 		.options = options,
 		.parser = parse_option,
 		.children = target_argp,
-		.doc = "Sample events, and show in which functions or data they happen.\vThe default event is cycles, or with --data page-faults. With -p, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
+		.doc = "Sample events, and show in which functions or data they happen.\vThe default event is cycles, or with --data page-faults. With -p, -t, -G, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
 	};
-	static const struct session_ops ops = {
-		.opened = opened,
-		.ready = drain,
-		.forked = forked,
-		.execed = execed,
-		.exiting = drain_samples_of,
-		.ended = ended,
-		.tick = tick,
-	};
+	static const struct session_ops ops = { .opened = opened, .ready = drain, .tick = tick };
 	FILE *report;
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, NULL);
-	target.options.flags |= PERFMON_OPEN_SAMPLE;
+	target.options.flags |= PERFMON_OPEN_SAMPLE | PERFMON_OPEN_MAPPINGS;
 	if (settings.kind != PROFILE_FUNCTIONS)
 		target.options.flags |= PERFMON_OPEN_ADDRESS;
 	if (!target.events)
 		target_add_events(settings.kind == PROFILE_FUNCTIONS ? "cycles" : "page-faults");
-	if (settings.data_path)
-		perfdata_open(settings.data_path);
+	/* Opening a FIFO may wait, and a signal that ends that must find no draft to leave behind. */
 	report = open_report(settings.report_path);
+	signals_mind_output(report);
+	if (settings.data_path) {
+		perfdata_open(settings.data_path);
+		target.options.flags |= PERFMON_OPEN_TASKS;
+	}
 	own_pid = getpid();
-	if (isatty(STDERR_FILENO))
-		next_progress = now_ns() + PROGRESS_INTERVAL_NS;
+	shows_progress = isatty(STDERR_FILENO);
 
 	status = session_run(&ops);
-	counts_rescale(counts);
+	collect_results();
 	if (settings.data_path && !perfdata_close(counts, lost, argv)) {
 		settings.data_path = NULL;
 		status = EXIT_TROUBLE;
@@ -386,5 +369,5 @@ int record_main(int argc, char **argv)
 		fputs(", for 'perf report -i'.\n", report);
 	}
 	close_report(report, settings.report_path);
-	return status;
+	return session_end(status);
 }

@@ -1,56 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Attach, wait for the end, and let go */
-#include <dirent.h>
 #include <errno.h>
-#include <pthread.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "session.h"
 
-#define SCAN_INTERVAL_NS	(20 * NS_PER_MS)
 #define MAX_SLEEP_MS		60000
-/* A storm of ptrace stops must not keep the buffers and the clock waiting. */
-#define MAX_STOPS_IN_A_ROW	64
 
-struct session session = { .monitors = TAILQ_HEAD_INITIALIZER(session.monitors) };
+/* What is waited for. Each monitor then has two entries: its context, and its process. */
+enum { WAIT_SIGNALS, WAIT_COMMAND, WAIT_MONITORS };
 
-static struct {
-	pid_t pid;
-	int wait_status;
-	bool traced;
-	bool stopped;
-	bool exited;
-} command;
+struct session session;
 
-/* A process that was named by -p, or the command */
-static struct process {
-	pid_t pid;
-	int pidfd;
-	bool scanned;	/* it cannot be traced, so its threads are looked for */
-} *processes;
-static size_t nr_processes, nr_alive;
-
-static int signal_fd;
-static sigset_t inherited_ignored;
-static bool asked_to_stop, children_pending, done;
-static uint64_t next_scan = NEVER;
-
-void session_watch(int fd, void *what)
-{
-	struct epoll_event event = { .events = EPOLLIN, .data.ptr = what };
-
-	if (fd < 0 || epoll_ctl(session.epoll, EPOLL_CTL_ADD, fd, &event))
-		die("cannot wait for a descriptor: %m");
-}
+static struct pollfd *waited;
+static pid_t command;
+static bool command_exited, done;
+static int command_status;
+static size_t nr_alive;		/* of the processes and threads that -p and -t have named */
 
 static void raise_limit(int resource)
 {
@@ -62,344 +35,186 @@ static void raise_limit(int resource)
 	setrlimit(resource, &limit);
 }
 
-static bool wants_tracing(void)
+static struct pollfd *entries_of(const struct monitor *monitor)
 {
-	if (target.no_follow)
-		return false;
-	/* When watching CPUs, only record traces: to read each child's maps before it exits. */
-	return !target.cpus.count || (target.command && session.ops->exiting);
+	return &waited[WAIT_MONITORS + 2 * (monitor - session.monitors)];
 }
 
-static void take_over_signals(void)
-{
-	static const int endings[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
-	struct sigaction old;
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	signal(SIGCHLD, SIG_DFL);
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		sigaddset(&signals, endings[i]);
-		if (!sigaction(endings[i], NULL, &old) && old.sa_handler == SIG_IGN)
-			sigaddset(&inherited_ignored, endings[i]);
-	}
-	/* A traced command gets its signals through us, so it has to stop first. */
-	if (target.command && wants_tracing() && !target.pids.count) {
-		sigaddset(&signals, SIGTSTP);
-		sigaddset(&signals, SIGTTIN);
-		sigaddset(&signals, SIGTTOU);
-	}
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	session_watch(signal_fd, &signal_fd);
-}
-
-static void fall_back_on_scanning(struct process *process)
-{
-	note("cannot trace process %d: %m", process->pid);
-	note("its children are not followed, and its new threads are found up to %llu ms late",
-	     SCAN_INTERVAL_NS / NS_PER_MS);
-	process->scanned = true;
-	next_scan = 0;
-}
-
-static void attach_thread(struct process *process, pid_t tid)
-{
-	struct monitor *monitor = monitor_add_thread(process->pid, tid);
-
-	if (session.started) {
-		monitor_open_late(monitor);
-		return;
-	}
-	if (!monitor_open(monitor, PERFMON_OPEN_START)) {
-		if (errno != ESRCH)
-			die("%s", perfmon_errmsg());
-		return;
-	}
-	if (!wants_tracing() || process->scanned)
-		return;
-	monitor->traced = trace_seize(tid);
-	/* ptrace gives EPERM for a thread that has just exited too, so ask the context. */
-	if (!monitor->traced && errno != ESRCH && perfmon_wait(monitor->pm, 0) > 0)
-		fall_back_on_scanning(process);
-}
-
-/* Returns whether any was new. */
-static bool attach_threads(struct process *process)
-{
-	char *path = format_text("/proc/%d/task", process->pid);
-	DIR *directory = opendir(path);
-	struct dirent *entry;
-	bool found = false;
-
-	free(path);
-	if (!directory)
-		return false;
-	while ((entry = readdir(directory))) {
-		pid_t tid = atoi(entry->d_name);
-
-		if (tid > 0 && !monitor_find(tid)) {
-			attach_thread(process, tid);
-			found = true;
-		}
-	}
-	closedir(directory);
-	return found;
-}
-
-static void attach_process(pid_t pid)
-{
-	struct process *process = &processes[nr_processes++];
-	pid_t leader = read_status_field(pid, "\nTgid:");
-	unsigned int opened = session.nr_opened;
-
-	if (pid == getpid())
-		die("process %d is perfmon itself", pid);
-	if (leader > 0 && leader != pid)
-		die("%d is a thread of process %d; try -p %d --per-thread", pid, leader, leader);
-	process->pid = pid;
-	process->pidfd = syscall(SYS_pidfd_open, pid, 0);
-	if (process->pidfd < 0)
-		die("process %d: %m", pid);
-	session_watch(process->pidfd, process);
-	nr_alive++;
-
-	/* A thread that was not traced yet may have made another meanwhile. */
-	while (attach_threads(process) && wants_tracing() && !process->scanned)
-		;
-	if (session.nr_opened == opened)
-		die("process %d has exited, or /proc does not show it", pid);
-}
-
-static void attach_command(void)
-{
-	struct monitor *monitor = monitor_add_thread(command.pid, command.pid);
-
-	if (target_is_command() && !monitor_open(monitor, PERFMON_OPEN_ON_EXEC))
-		die("%s", perfmon_errmsg());
-	if (!wants_tracing())
-		return;
-	command.traced = trace_seize(command.pid);
-	monitor->traced = command.traced;
-	if (!command.traced && target_is_command()) {
-		processes[nr_processes].pid = command.pid;
-		fall_back_on_scanning(&processes[nr_processes++]);
-	}
-}
-
-static void attach(void)
+static void prepare_to_wait(int signal_fd, int command_fd)
 {
 	struct monitor *monitor;
 
-	processes = must(calloc(target.pids.count + 1, sizeof(*processes)));
-	for (size_t i = 0; i < target.pids.count; i++)
-		attach_process(target.pids.items[i]);
-	for (size_t i = 0; i < target.cpus.count; i++)
-		if (!monitor_open(monitor_add_cpu(target.cpus.items[i]), 0))
-			die("%s", perfmon_errmsg());
-	if (command.pid && !target.pids.count)
-		attach_command();
-
-	/* Last of all, so that they do not count the setting up */
-	for_each_monitor(monitor)
-		if (monitor->cpu >= 0 && perfmon_start(monitor->pm))
-			die("CPU %d: %s", monitor->cpu, perfmon_errmsg());
-}
-
-static void stop_along_with_command(void)
-{
-	if (!asked_to_stop || (command.traced && !command.stopped))
-		return;
-	asked_to_stop = false;
-	show_progress("");
-	raise(SIGSTOP);
-}
-
-/* Returns false if no child has anything to report. */
-static bool serve_child(void)
-{
-	struct monitor *monitor;
-	siginfo_t info = {};
-	int status;
-
-	/* Look before reaping, while an exited thread still has its name. */
-	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) || !info.si_pid)
-		return false;
-	monitor = monitor_find(info.si_pid);
-	if (monitor && info.si_code != CLD_TRAPPED && info.si_code != CLD_STOPPED)
-		monitor_end(monitor);
-	if (waitpid(info.si_pid, &status, WNOHANG | __WALL) <= 0)
-		return true;
-
-	if (WIFSTOPPED(status))
-		trace_handle_stop(info.si_pid, status);
-	else if (monitor)
-		monitor_remove(monitor);
-	if (info.si_pid != command.pid)
-		return true;
-
-	command.stopped = trace_is_group_stop(status);
-	if (!WIFSTOPPED(status)) {
-		command.wait_status = status;
-		command.exited = true;
-		done = true;
+	waited = must(calloc(WAIT_MONITORS + 2 * session.nr_monitors, sizeof(*waited)));
+	waited[WAIT_SIGNALS] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
+	waited[WAIT_COMMAND] = (struct pollfd){ .fd = command_fd, .events = POLLIN };
+	for_each_monitor(monitor) {
+		entries_of(monitor)[0] = (struct pollfd){ .fd = perfmon_fd(monitor->pm), .events = POLLIN };
+		entries_of(monitor)[1] = (struct pollfd){ .fd = monitor->pidfd, .events = POLLIN };
 	}
-	return true;
+	nr_alive = target.pids.count + target.tids.count;
 }
 
-static void serve_ending_signal(int number, bool from_terminal)
+static void target_has_gone(struct pollfd *entry)
 {
-	bool ignored = sigismember(&inherited_ignored, number);
+	entry->fd = -1;
+	done |= !--nr_alive;
+}
 
-	if (ignored && (from_terminal || number == SIGHUP))
+static void serve_monitor(struct monitor *monitor, const struct session_ops *ops)
+{
+	struct pollfd *entries = entries_of(monitor);
+
+	if (entries[1].revents)
+		target_has_gone(&entries[1]);
+	if (!entries[0].revents)
 		return;
-	/* The terminal has told the command as well, and it decides when to end. */
-	if (!command.pid)
-		done = true;
-	else if (!from_terminal)
-		kill(command.pid, ignored ? SIGTERM : number);
-}
-
-static void serve_signals(void)
-{
-	struct signalfd_siginfo info;
-
-	while (read(signal_fd, &info, sizeof(info)) == sizeof(info)) {
-		switch (info.ssi_signo) {
-		case SIGCHLD:
-			children_pending = true;
-			break;
-		case SIGTSTP:
-		case SIGTTIN:
-		case SIGTTOU:
-			asked_to_stop = true;
-			break;
-		default:
-			serve_ending_signal(info.ssi_signo, info.ssi_code == SI_KERNEL);
-		}
-	}
-}
-
-static void serve_monitor(struct monitor *monitor)
-{
 	if (perfmon_wait(monitor->pm, 0) > 0) {
-		if (session.ops->ready)
-			session.ops->ready(monitor);
-	} else if (monitor->traced || monitor->tid == command.pid) {
-		monitor_end(monitor);
-	} else {
-		monitor_remove(monitor);
+		ops->ready(monitor);
+		return;
 	}
+	monitor_read_name(monitor);
+	monitor->ended = true;
+	entries[0].fd = -1;
+	if (target.tids.count)
+		target_has_gone(&entries[0]);
 }
 
-static void serve_process_exit(struct process *process)
+/* Until it is reaped, an exited thread still has its name. */
+static void reap_command(void)
 {
-	close(process->pidfd);
-	process->scanned = false;
-	if (!--nr_alive)
-		done = true;
-}
-
-static void serve_timers(void)
-{
-	uint64_t now = now_ns();
-
-	if (now >= next_scan) {
-		for (size_t i = 0; i < nr_processes; i++)
-			if (processes[i].scanned)
-				attach_threads(&processes[i]);
-		next_scan = now + SCAN_INTERVAL_NS;
-	}
-	if (now >= session.next_tick)
-		session.ops->tick();
+	if (target_is_command())
+		monitor_read_name(session.monitors);
+	command_exited = waitpid(command, &command_status, 0) == command;
+	done = true;
 }
 
 static int milliseconds_to_sleep(void)
 {
-	uint64_t deadline = MIN(session.next_tick, next_scan), now = now_ns();
+	uint64_t now = now_ns();
 
-	if (children_pending || deadline <= now)
-		return 0;
-	return deadline == NEVER ? -1 : (int)MIN(howmany(deadline - now, NS_PER_MS), MAX_SLEEP_MS);
+	if (session.next_tick == NEVER)
+		return -1;
+	return session.next_tick <= now ? 0 : MIN(howmany(session.next_tick - now, NS_PER_MS), MAX_SLEEP_MS);
 }
 
-static void serve_once(void)
-{
-	struct epoll_event events[64];
-	int count = epoll_wait(session.epoll, events, ARRAY_SIZE(events), milliseconds_to_sleep());
-
-	if (count < 0 && errno != EINTR)
-		die("cannot wait: %m");
-	for (int i = 0; i < count; i++) {
-		uintptr_t what = (uintptr_t)events[i].data.ptr;
-
-		if (what == (uintptr_t)&signal_fd)
-			serve_signals();
-		else if (what - (uintptr_t)processes < nr_processes * sizeof(*processes))
-			serve_process_exit(events[i].data.ptr);
-		else
-			serve_monitor(events[i].data.ptr);
-	}
-	/* Only now, since this frees monitors to which events[] may point */
-	for (int i = 0; children_pending && i < MAX_STOPS_IN_A_ROW; i++)
-		children_pending = serve_child();
-	if (done)
-		return;
-	stop_along_with_command();
-	serve_timers();
-}
-
-/* Runs in a thread of its own, whose exit makes the kernel detach all its tracees. */
-static void *supervise(void *unused)
+static void serve_once(const struct session_ops *ops)
 {
 	struct monitor *monitor;
 
-	attach();
-	session.started = now_ns();
-	session.next_tick = session.ops->tick ? 0 : NEVER;
-	if (command.pid)
-		launch_release();
-	while (!done)
-		serve_once();
-
+	if (poll(waited, WAIT_MONITORS + 2 * session.nr_monitors, milliseconds_to_sleep()) < 0) {
+		if (errno != EINTR)
+			die("cannot wait: %m");
+		return;
+	}
 	for_each_monitor(monitor)
-		if (monitor->pm)
-			perfmon_stop(monitor->pm);
-	session.finished = now_ns();
-	while (!TAILQ_EMPTY(&session.monitors))
-		monitor_remove(TAILQ_FIRST(&session.monitors));
-	return unused;
+		serve_monitor(monitor, ops);
+	if (waited[WAIT_COMMAND].revents)
+		reap_command();
+	done |= waited[WAIT_SIGNALS].revents;
+	if (!done && now_ns() >= session.next_tick)
+		ops->tick();
 }
 
-/* Returns the status to exit with. */
+/* Last of all, so that they do not count the setting up. A target may have gone meanwhile. */
+static void start_monitors(void)
+{
+	struct monitor *monitor;
+
+	for_each_monitor(monitor)
+		if (perfmon_start(monitor->pm) && perfmon_last_error()->reason != PERFMON_E_NOT_LOADED)
+			die("%s", perfmon_errmsg());
+}
+
+static void unload_monitors(void)
+{
+	struct monitor *monitor;
+
+	for_each_monitor(monitor)
+		perfmon_stop(monitor->pm);
+	session.finished = now_ns();
+	show_progress("");
+	for_each_monitor(monitor) {
+		monitor_read_name(monitor);
+		monitor->ended = true;
+		perfmon_ioctl(monitor->pm, PERFMON_IOC_UNLOAD, NULL, 0);
+		session.gaps |= monitor_gaps(monitor);
+	}
+}
+
+/* Returns the status to exit with. The monitors can still be read afterwards. */
 int session_run(const struct session_ops *ops)
 {
-	pthread_t supervisor;
+	struct monitor *monitor;
+	int signal_fd, command_fd = -1;
 
-	session.ops = ops;
-	if (target.command)
-		command.pid = launch_prepare(target.command);
+	if (target.command) {
+		command = launch_prepare(target.command);
+		command_fd = syscall(SYS_pidfd_open, command, 0);
+		if (command_fd < 0)
+			die("cannot wait for the command: %m");
+	}
 	raise_limit(RLIMIT_NOFILE);
 	raise_limit(RLIMIT_MEMLOCK);
-	session.epoll = epoll_create1(EPOLL_CLOEXEC);
-	take_over_signals();
+	signal(SIGCHLD, SIG_DFL);
+	signal_fd = signals_take_over(command_fd);
+	monitors_open(command);
+	prepare_to_wait(signal_fd, command_fd);
+	ops->opened();
 
-	errno = pthread_create(&supervisor, NULL, supervise, NULL);
-	if (errno)
-		die("cannot start a thread: %m");
-	pthread_join(supervisor, NULL);
-	show_progress("");
+	if (!target_is_command())
+		start_monitors();
+	session.started = now_ns();
+	session.next_tick = NEVER;
+	if (ops->tick) {
+		session.next_tick = 0;
+		ops->tick();
+	}
+	if (command)
+		launch_release();
+	while (!done)
+		serve_once(ops);
 
-	if (session.nr_missed)
-		note("%u thread%s could not be monitored, so the results are incomplete",
-		     session.nr_missed, plural(session.nr_missed));
-	if (command.exited)
-		return launch_exit_status(command.wait_status);
-	/* The command only set the duration, and the watched processes have all exited. */
-	if (command.pid)
-		kill(command.pid, SIGTERM);
-	return 0;
+	/* The command only set the duration, and what was watched has gone. */
+	if (command && !command_exited && !signals_given_up_for())
+		kill(command, SIGTERM);
+	unload_monitors();
+	for_each_monitor(monitor)
+		monitor_explain_gaps(monitor);
+	if (command_exited)
+		return launch_exit_status(command_status);
+	if (!command || !signals_given_up_for())
+		return 0;
+	note("%s has not ended, and is no longer watched", target.command[0]);
+	return 128 + signals_given_up_for();
+}
+
+/* The report is out. A shell ends its loop at Ctrl-C only if we die of that signal too. */
+int session_end(int status)
+{
+	if (command_exited ? WIFSIGNALED(command_status) && WTERMSIG(command_status) == SIGINT :
+			     signals_given_up_for() == SIGINT && (command || signals_came_from_terminal()))
+		signals_die_of(SIGINT);
+	if (status || !target.strict || !session.gaps)
+		return status;
+	note("the result is incomplete");
+	return EXIT_INCOMPLETE;
+}
+
+static void print_size(FILE *out)
+{
+	enum monitor_kind kind = session.monitors->kind;
+	uint64_t count = session.nr_monitors;
+	struct monitor *monitor;
+
+	if (kind == MONITOR_CGROUP)
+		return;
+	if (kind == MONITOR_PROCESS) {
+		count = 0;
+		for_each_monitor(monitor)
+			count += monitor_status(monitor).threads;
+	}
+	fprintf(out, "; %llu %s%s", (unsigned long long)count, kind == MONITOR_CPU ? "CPU" : "thread",
+		plural(count));
 }
 
 void session_print_heading(FILE *out)
@@ -408,9 +223,9 @@ void session_print_heading(FILE *out)
 	target_print(out);
 	fprintf(out, "\n%s engine, model %s", engine_name(session.status.engine),
 		session.status.model);
-	if (session.finished)
-		fprintf(out, "; %u %s%s; %.3f s elapsed", session.nr_opened,
-			target.cpus.count ? "CPU" : "thread", plural(session.nr_opened),
-			(double)(session.finished - session.started) / NS_PER_SECOND);
+	if (session.finished) {
+		print_size(out);
+		fprintf(out, "; %.3f s elapsed", (double)(session.finished - session.started) / NS_PER_SECOND);
+	}
 	fputc('\n', out);
 }

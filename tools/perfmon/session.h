@@ -1,85 +1,82 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One run of stat or record. A context is not inherited, so each thread or CPU
- * has a monitor (monitor.c), and new threads are caught by ptrace (trace.c).
- * session.c waits for whatever happens next, and launch.c starts the command.
+ * One run of stat or record. Each target has a monitor (monitor.c), and the module
+ * follows its threads. session.c waits for whatever happens next, launch.c starts
+ * the command, and signals.c sees to it that the run can always be ended.
  */
 #ifndef PERFMON_SESSION_H
 #define PERFMON_SESSION_H
 
-#include <sys/queue.h>
-
 #include "target.h"
 
-struct monitor {
-	struct perfmon *pm;	/* NULL once it has ended, or if the thread is only traced */
-	pid_t pid, tid;		/* of a thread */
-	int cpu;		/* or -1 */
-	bool traced;
-	char name[THREAD_NAME_SIZE];
-	void *data;		/* the subcommand's */
+enum monitor_kind { MONITOR_THREAD, MONITOR_PROCESS, MONITOR_CGROUP, MONITOR_CPU };
 
-	TAILQ_ENTRY(monitor) link;
+struct monitor {
+	struct perfmon *pm;
+	enum monitor_kind kind;
+	int id;				/* of the thread, the process or the CPU; a cgroup's descriptor */
+	int pidfd;			/* of a process that -p has named, or -1 */
+	bool ended;
+	pid_t pid;			/* these two of a thread */
+	char name[THREAD_NAME_SIZE];
 };
 
 /**
- * struct session_ops - a subcommand's part. All but @ended are optional.
- * @opened: the monitor has a context
- * @ready: its samples want reading
- * @forked: a traced process is new, and has not run yet
- * @execed: a traced thread has just executed a program, and waits
- * @exiting: a traced thread is about to lose its address space, and waits
- * @ended: the context has stopped for good
- * @tick: session.next_tick has come
+ * struct session_ops - a subcommand's part
+ * @opened: every monitor has its context, and the command has not begun
+ * @ready: a monitor has samples or counts that want reading
+ * @tick: optional. session.next_tick has come.
  */
 struct session_ops {
-	void (*opened)(struct monitor *monitor);
+	void (*opened)(void);
 	void (*ready)(struct monitor *monitor);
-	void (*forked)(struct monitor *monitor);
-	void (*execed)(struct monitor *monitor);
-	void (*exiting)(struct monitor *monitor);
-	void (*ended)(struct monitor *monitor);
 	void (*tick)(void);
 };
 
-struct session {
-	const struct session_ops *ops;
+/* Why a result is incomplete */
+#define GAP_STALLED	0x01
+#define GAP_NO_TURN	0x02
+#define GAP_MISSED	0x04
+#define GAP_ESCAPED	0x08
+#define GAP_OFFLINE	0x10
+#define GAP_UNLISTED	0x20
+#define GAP_LOST	0x40
 
-	TAILQ_HEAD(, monitor) monitors;
-	struct perfmon *first;		/* stays open, to describe the events */
+struct session {
+	struct monitor *monitors;
+	size_t nr_monitors;
+	struct perfmon *first;		/* describes the events */
 	struct perfmon_status status;	/* of that one, when it was new */
-	unsigned int nr_open;
-	unsigned int nr_opened;
-	unsigned int nr_missed;		/* threads that could not be monitored */
 	bool short_of_memlock;		/* RLIMIT_MEMLOCK has made a buffer smaller */
+	unsigned int gaps;		/* GAP_*, of all that has been shown */
 	uint64_t started, finished;
 	uint64_t next_tick;
-	int epoll;
 };
 
 extern struct session session;
 
-#define for_each_monitor(monitor)	TAILQ_FOREACH(monitor, &session.monitors, link)
+#define for_each_monitor(monitor) \
+	for (monitor = session.monitors; monitor < session.monitors + session.nr_monitors; monitor++)
 
 /* session.c */
 int session_run(const struct session_ops *ops);
+int session_end(int status);
 void session_print_heading(FILE *out);
-void session_watch(int fd, void *what);
 
 /* monitor.c */
-struct monitor *monitor_add_thread(pid_t pid, pid_t tid);
-struct monitor *monitor_add_cpu(int cpu);
-struct monitor *monitor_find(pid_t tid);
-bool monitor_open(struct monitor *monitor, uint32_t flags);
-void monitor_open_late(struct monitor *monitor);
-void monitor_change_tid(struct monitor *monitor, pid_t tid);
-void monitor_end(struct monitor *monitor);
-void monitor_remove(struct monitor *monitor);
+void monitors_open(pid_t command);
+void monitor_read_name(struct monitor *monitor);
+struct perfmon_status monitor_status(const struct monitor *monitor);
+unsigned int monitor_gaps(const struct monitor *monitor);
+void monitor_explain_gaps(const struct monitor *monitor);
 
-/* trace.c */
-bool trace_seize(pid_t tid);
-void trace_handle_stop(pid_t tid, int status);
-bool trace_is_group_stop(int status);
+/* signals.c */
+int signals_take_over(int pidfd);
+void signals_mind_output(FILE *file);
+void signals_before_dying(void (*clean_up)(void));
+int signals_given_up_for(void);
+bool signals_came_from_terminal(void);
+__attribute__((noreturn)) void signals_die_of(int number);
 
 /* launch.c */
 pid_t launch_prepare(char **command);

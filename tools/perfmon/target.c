@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options that stat and record share */
+#include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
+#include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include "target.h"
 
@@ -10,16 +15,19 @@
 
 struct target target = { .options = PERFMON_OPTIONS() };
 
-enum { OPTION_NO_FOLLOW = 0x100, OPTION_ENGINE };
+enum { OPTION_NO_FOLLOW = 0x100, OPTION_ENGINE, OPTION_STRICT };
 
 static const struct argp_option options[] = {
 	{ "event", 'e', "EVENT,...", 0, "Events, by name: see 'perfmon list'. :u and :k choose user and kernel level", 0 },
 	{ "pid", 'p', "PID,...", 0, "Watch running processes, with all their threads", 0 },
+	{ "tid", 't', "TID,...", 0, "Watch these threads alone", 0 },
+	{ "cgroup", 'G', "CGROUP", 0, "Watch all that runs in a cgroup, such as system.slice/ssh.service", 0 },
 	{ "all-cpus", 'a', NULL, 0, "Watch every CPU", 0 },
 	{ "cpu", 'C', "LIST", 0, "Watch some CPUs, such as 0,2-3", 0 },
-	{ "no-follow", OPTION_NO_FOLLOW, NULL, 0, "Leave new threads and processes alone, and do not use ptrace", 0 },
+	{ "no-follow", OPTION_NO_FOLLOW, NULL, 0, "Leave new threads and processes alone", 0 },
 	{ "no-inherit", 'i', NULL, OPTION_ALIAS, NULL, 0 },
 	{ "engine", OPTION_ENGINE, "direct|perf", 0, "Insist on an engine", 0 },
+	{ "strict", OPTION_STRICT, NULL, 0, "Exit with 123 instead of 0 if the result is incomplete", 0 },
 	{ "help", 'h', NULL, OPTION_HIDDEN, NULL, 0 },
 	{}
 };
@@ -47,17 +55,50 @@ static void sort_and_deduplicate(struct numbers *numbers)
 }
 
 /* Space separates too, for -p "$(pidof name)". */
-static void parse_pids(const char *text)
+static void parse_ids(struct numbers *ids, const char *option, const char *noun, const char *text)
 {
 	char *copy = must(strdup(text)), *rest = copy, *word;
 
 	while ((word = strsep(&rest, ", \t\r\n")))
 		if (*word)
-			add_number(&target.pids, parse_quantity("-p", word, 0, 1, INT_MAX));
+			add_number(ids, parse_quantity(option, word, 0, 1, INT_MAX));
 	free(copy);
-	if (!target.pids.count)
-		die("-p needs a process id");
-	sort_and_deduplicate(&target.pids);
+	if (!ids->count)
+		die("%s needs a %s id", option, noun);
+	sort_and_deduplicate(ids);
+}
+
+/* Frees @path. Returns -1 unless it is a cgroup of version 2. */
+static int open_if_cgroup(char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct statfs status;
+
+	free(path);
+	if (fd < 0 || (!fstatfs(fd, &status) && status.f_type == CGROUP2_SUPER_MAGIC))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Its name as /proc/PID/cgroup has it, or the path of its directory */
+int target_open_cgroup(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	int fd = -1;
+
+	while (fd < 0 && mounts && (mount = getmntent(mounts)))
+		if (!strcmp(mount->mnt_type, "cgroup2"))
+			fd = open_if_cgroup(format_text("%s/%s", mount->mnt_dir, target.cgroup));
+	if (mounts)
+		endmntent(mounts);
+	if (fd < 0)
+		fd = open_if_cgroup(must(strdup(target.cgroup)));
+	if (fd < 0)
+		die("there is no cgroup '%s' of version 2; /proc/PID/cgroup names a process's",
+		    target.cgroup);
+	return fd;
 }
 
 static void parse_cpus(const char *text)
@@ -98,7 +139,8 @@ static void check_target(struct argp_state *state)
 {
 	char online[4096];
 
-	if (target.all_cpus && !target.cpus.count) {
+	/* perf wants -a with -G. */
+	if (target.all_cpus && !target.cpus.count && !target.cgroup) {
 		if (!read_small_file(online, sizeof(online), "/sys/devices/system/cpu/online"))
 			die("cannot read /sys/devices/system/cpu/online: %m");
 		parse_cpus(online);
@@ -107,10 +149,10 @@ static void check_target(struct argp_state *state)
 	}
 	if (target.pids.count && target.cpus.count)
 		argp_error(state, "watch either processes (-p) or CPUs (-a, -C), not both");
+	if (!!target.pids.count + !!target.tids.count + !!target.cgroup + !!target.cpus.count > 1)
+		argp_error(state, "watch only one of processes (-p), threads (-t), a cgroup (-G) and CPUs");
 	if (target_is_command() && !target.command)
-		argp_error(state, "name something to watch: a command, -p PID, -a or -C LIST");
-	if (target.cpus.count)
-		target.options.flags |= PERFMON_OPEN_CPU;
+		argp_error(state, "name something to watch: a command, -p PID, -t TID, -G CGROUP, -a or -C LIST");
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -120,7 +162,20 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		target_add_events(arg);
 		break;
 	case 'p':
-		parse_pids(arg);
+		parse_ids(&target.pids, "-p", "process", arg);
+		break;
+	case 't':
+		parse_ids(&target.tids, "-t", "thread", arg);
+		break;
+	case 'G':
+		if (target.cgroup)
+			argp_error(state, "-G takes one cgroup; those below it are watched with it");
+		target.cgroup = trim(arg);
+		if (!*target.cgroup)
+			argp_error(state, "-G needs a cgroup; the root is /");
+		break;
+	case OPTION_STRICT:
+		target.strict = true;
 		break;
 	case 'a':
 		target.all_cpus = true;
@@ -154,7 +209,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp argp = {
 	.options = options,
 	.parser = parse_option,
-	.args_doc = "[--] COMMAND [ARG...]\n{-p PID | -a | -C LIST} [[--] COMMAND [ARG...]]",
+	.args_doc = "[--] COMMAND [ARG...]\n{-p PID | -t TID | -G CGROUP | -a | -C LIST} [[--] COMMAND [ARG...]]",
 };
 
 const struct argp_child target_argp[] = { { .argp = &argp }, {} };
@@ -175,12 +230,40 @@ void target_print(FILE *out)
 		print_numbers(out, "CPU", "CPUs", &target.cpus);
 	} else if (target.pids.count) {
 		print_numbers(out, "process", "processes", &target.pids);
+	} else if (target.tids.count) {
+		print_numbers(out, "thread", "threads", &target.tids);
+	} else if (target.cgroup) {
+		fputs("cgroup ", out);
+		print_for_terminal(out, target.cgroup);
 	} else {
 		for (char **word = target.command; *word; word++) {
 			fputs(word == target.command ? "" : " ", out);
 			print_for_terminal(out, *word);
 		}
 	}
+}
+
+/* The direct engine shuts perf out of the machine, so it runs only where the other cannot. */
+struct perfmon *target_open_on_best_engine(const char *events, struct perfmon_options *options)
+{
+	struct perfmon *pm;
+	uint32_t reason;
+
+	if (options->engine)
+		return perfmon_open(events, options);
+	options->engine = PERFMON_ENGINE_PERF;
+	pm = perfmon_open(events, options);
+	reason = pm ? PERFMON_E_NONE : perfmon_last_error()->reason;
+	if (reason != PERFMON_E_PMU_BUSY && reason != PERFMON_E_NO_MODEL && reason != PERFMON_E_NO_EVENT)
+		return pm;
+
+	options->engine = PERFMON_ENGINE_DIRECT;
+	pm = perfmon_open(events, options);
+	if (pm || reason == PERFMON_E_NO_MODEL)
+		return pm;
+	/* Once more, for the reason that applies */
+	options->engine = PERFMON_ENGINE_PERF;
+	return perfmon_open(events, options);
 }
 
 const char *levels_name(uint32_t levels)

@@ -16,11 +16,15 @@ struct numbers {
 struct target {
 	char *events;			/* NULL for the subcommand's default */
 	struct perfmon_options options;
-	char **command;			/* with pids or cpus, it only sets the duration */
+	char **command;			/* with any of the next four, it only sets the duration */
 	struct numbers pids;
+	struct numbers tids;
+	const char *cgroup;
 	struct numbers cpus;
 	bool all_cpus;
 	bool no_follow;
+	bool by_member;			/* keep the counts of each thread and process */
+	bool strict;
 };
 
 extern struct target target;
@@ -30,13 +34,15 @@ extern const struct argp_child target_argp[];
 #define FIRST_OWN_OPTION	0x200
 
 void target_add_events(const char *events);
+int target_open_cgroup(void);
+struct perfmon *target_open_on_best_engine(const char *events, struct perfmon_options *options);
 void target_print(FILE *out);
 const char *levels_name(uint32_t levels);
 const char *engine_name(uint32_t engine);
 
 static inline bool target_is_command(void)
 {
-	return !target.pids.count && !target.cpus.count;
+	return !target.pids.count && !target.tids.count && !target.cgroup && !target.cpus.count;
 }
 
 #endif

@@ -12,6 +12,8 @@
 #define NS_PER_SECOND		1000000000ULL
 #define NEVER			UINT64_MAX
 
+/* With --strict, in place of 0 */
+#define EXIT_INCOMPLETE		123
 /* As env(1) has them. Any other status is the command's. */
 #define EXIT_TROUBLE		125
 #define EXIT_CANNOT_RUN		126

@@ -2,7 +2,7 @@
 #
 # Tests of the command. command-tests runs them in a guest.
 
-topics := stat follow record setup perf pmu
+topics := stat follow record setup perf pmu load
 
 programs := tools-workload command-test-terminal
 libraries := libtools-workload.so

@@ -106,6 +106,12 @@ eventually()
 	done
 }
 
+# has_threads PID N
+has_threads()
+{
+	grep -qx "Threads:.$2" "/proc/$1/status"
+}
+
 # contexts task|sys N
 contexts()
 {

@@ -10,6 +10,9 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	240
 
+/* Bash goes on with its loop after a job that exits, even with 130. */
+#define DIED_OF_CONTROL_C	W_EXITCODE(0, SIGINT)
+
 static int master;
 static pid_t job;
 static char screen[16384];
@@ -65,12 +68,28 @@ static int next_status(void)
 	return status;
 }
 
+static bool stops(pid_t pid)
+{
+	char path[32], state = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	while (state != 'T') {
+		FILE *file = fopen(path, "r");
+
+		if (!file || fscanf(file, "%*d %*s %c", &state) != 1)
+			return false;
+		fclose(file);
+		usleep(1000);
+	}
+	return true;
+}
+
 TEST(control_c_still_gives_the_report)
 {
 	ASSERT_TRUE(start("stat", "echo ready; read line"));
 	ASSERT_TRUE(shows("ready") && type("\003"));
 	EXPECT_TRUE(shows(" page-faults  user"));
-	EXPECT_EQ(W_EXITCODE(130, 0), next_status());
+	EXPECT_EQ(DIED_OF_CONTROL_C, next_status());
 }
 
 TEST(a_command_that_handles_control_c_gets_one_and_goes_on)
@@ -82,13 +101,22 @@ TEST(a_command_that_handles_control_c_gets_one_and_goes_on)
 	EXPECT_EQ(W_EXITCODE(1, 0), next_status());
 }
 
-/* As an editor does, the command tidies up before it stops itself. */
-TEST(control_z_stops_the_command_first)
+TEST(a_second_control_c_ends_it_whatever_the_command_does)
 {
-	ASSERT_TRUE(start("stat", "trap 'echo tidied; trap - TSTP; kill -TSTP $$; echo resumed' TSTP; echo ready; until read line; do :; done; exit 7"));
+	ASSERT_TRUE(start("stat", "trap 'echo caught' INT; echo ready; until read line; do :; done"));
+	ASSERT_TRUE(shows("ready") && type("\003"));
+	ASSERT_TRUE(shows("caught") && type("\003"));
+	EXPECT_TRUE(shows(" page-faults  user"));
+	EXPECT_EQ(DIED_OF_CONTROL_C, next_status());
+}
+
+/* As an editor does, the command tidies up before it stops itself. */
+TEST(control_z_stops_the_command_too)
+{
+	ASSERT_TRUE(start("stat", "trap 'echo tidied; trap - TSTP; kill -TSTP $$; echo resumed' TSTP; echo $$ ready; until read line; do :; done; exit 7"));
 	ASSERT_TRUE(shows("ready") && type("\032"));
 	ASSERT_TRUE(WIFSTOPPED(next_status()));
-	ASSERT_TRUE(shows("tidied"));
+	ASSERT_TRUE(shows("tidied") && stops(atoi(screen)));
 	EXPECT_EQ(NULL, strstr(screen, "resumed"));
 	kill(-job, SIGCONT);
 	ASSERT_TRUE(shows("resumed") && type("\n"));
@@ -101,7 +129,7 @@ TEST(record_shows_a_live_count)
 	ASSERT_TRUE(start("record", "read line"));
 	ASSERT_TRUE(shows(" samples\r") && type("\003"));
 	EXPECT_TRUE(shows("0 samples lost"));
-	EXPECT_EQ(W_EXITCODE(130, 0), next_status());
+	EXPECT_EQ(DIED_OF_CONTROL_C, next_status());
 }
 
 TEST_HARNESS_MAIN

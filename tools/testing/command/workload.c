@@ -12,26 +12,38 @@
  *	name TEXT	name the thread
  *	tell FILE	create it
  *	await FILE	wait until it exists
+ *	pass FIFO	wait until it has a writer, at no cost
  *	signals N	raise SIGUSR1 N times, and fail unless each arrives
+ *	epoll N		wait for N ms while a child exits, and fail if that is interrupted
+ *	debug N		trace a child through N stops
+ *	euid N		fail unless that is the effective user
+ *	plugin FILE	load a copy of the library, run 10 million instructions in it, unload it
  *	exit N
  *
  * and, taking all the words that follow as what to do:
  *
  *	threads N	in N threads that are all alive at once
  *	orphans N	in N threads, while the first one exits
+ *	relay N		in N threads, one after another
  *	forks N		in N children, one after another
+ *	time N		N times, and print the mean in nanoseconds
  *	exec PROGRAM
  */
+#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../library/hold.h"
@@ -39,20 +51,20 @@
 
 #define REGION		((volatile char *)0x200000000)
 #define WORD		((volatile long *)0x300000000)
-#define REGION_PAGES	4096
+#define REGION_PAGES	16384
 #define TABLE_PAGES	64
 #define LARGEST_PAGE	65536
 #define STACK_SIZE	(256 * 1024)
 
 static volatile char table[(TABLE_PAGES + 1) * LARGEST_PAGE];
-static volatile sig_atomic_t signals_seen;
+static __thread volatile sig_atomic_t signals_seen;
 static pthread_barrier_t all_alive;
 static size_t page_size;
 
 static void map_at(volatile void *address, size_t size)
 {
 	if (mmap((void *)address, size, PROT_READ | PROT_WRITE,
-		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
 		err(1, "mmap");
 	madvise((void *)address, size, MADV_NOHUGEPAGE);
 }
@@ -101,11 +113,60 @@ static void count_signal(int number)
 
 static void raise_signals(long count)
 {
+	signals_seen = 0;
 	signal(SIGUSR1, count_signal);
 	for (long i = 0; i < count; i++)
 		raise(SIGUSR1);
 	if (signals_seen != count)
 		errx(1, "%d signals of %ld arrived", signals_seen, count);
+}
+
+/* One thread at a time, as each has a descriptor while it waits */
+static void pass_gate(const char *fifo)
+{
+	static pthread_mutex_t queue = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&queue);
+	close(open(fifo, O_RDONLY));
+	pthread_mutex_unlock(&queue);
+}
+
+static void wait_in_epoll(int ms)
+{
+	struct epoll_event event;
+
+	if (!fork())
+		_exit(usleep(1000 * ms / 4));
+	if (epoll_wait(epoll_create1(0), &event, 1, ms))
+		err(1, "epoll_wait");
+}
+
+static void debug_child(long stops)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			err(1, "ptrace");
+		while (stops--)
+			raise(SIGTRAP);
+		_exit(0);
+	}
+	for (; waitpid(child, &status, 0) > 0 && WIFSTOPPED(status); stops--)
+		ptrace(PTRACE_CONT, child, NULL, NULL);
+	if (stops || status)
+		errx(1, "the child could not be traced");
+}
+
+static void run_plugin(const char *path)
+{
+	void *plugin = dlopen(path, RTLD_NOW);
+
+	if (!plugin)
+		errx(1, "%s", dlerror());
+	((typeof(spin_in_library) *)dlsym(plugin, "spin_in_library"))(10);
+	dlclose(plugin);
 }
 
 static void move_to_cpu(int cpu)
@@ -158,6 +219,17 @@ static void run_children(long count, char **words)
 	}
 }
 
+static void print_mean_time(long rounds, char **words)
+{
+	struct timespec start, end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long i = 0; i < rounds; i++)
+		act(words);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	printf("%ld\n", ((end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec) / rounds);
+}
+
 static void act(char **words)
 {
 	for (; words[0] && words[1]; words += 2) {
@@ -190,14 +262,31 @@ static void act(char **words)
 		} else if (!strcmp(action, "await")) {
 			while (access(text, F_OK))
 				usleep(20000);
+		} else if (!strcmp(action, "pass")) {
+			pass_gate(text);
 		} else if (!strcmp(action, "signals")) {
 			raise_signals(count);
+		} else if (!strcmp(action, "epoll")) {
+			wait_in_epoll(count);
+		} else if (!strcmp(action, "debug")) {
+			debug_child(count);
+		} else if (!strcmp(action, "euid")) {
+			if (geteuid() != count)
+				errx(1, "the effective user is %u", geteuid());
+		} else if (!strcmp(action, "plugin")) {
+			run_plugin(text);
 		} else if (!strcmp(action, "exit")) {
 			exit(count);
 		} else if (!strcmp(action, "threads") || !strcmp(action, "orphans")) {
 			return run_threads(count, words + 2, *action == 'o');
+		} else if (!strcmp(action, "relay")) {
+			while (count--)
+				run_threads(1, words + 2, 0);
+			return;
 		} else if (!strcmp(action, "forks")) {
 			return run_children(count, words + 2);
+		} else if (!strcmp(action, "time") && count > 0) {
+			return print_mean_time(count, words + 2);
 		} else if (!strcmp(action, "exec")) {
 			execvp(text, words + 1);
 			err(1, "%s", text);
