@@ -28,6 +28,9 @@ NR > 1 {
 	if (($1, $2) in ratio_target) {
 		ratio = sprintf("%.3f", $3 / $4)
 		target = verdict(ratio_target[$1, $2], $3 / $4 <= ratio_target[$1, $2] + 0)
+	} else if ($2 ~ /^(stat|record)-[a-z]+-(direct|perf)$/) {
+		ratio = sprintf("%.3f", $3 / $4)
+		target = verdict("1.00", sprintf("%.2f", $3 / $4) + 0 <= 1)
 	} else if ($2 in below) {
 		target = verdict("under " below[$2], $3 < below[$2])
 	} else if (split($2, part, "/") == 2) {
