@@ -8,7 +8,6 @@
 #include "abi/device.h"
 #include "abi/sysfs.h"
 #include "arch/models.h"
-#include "context/context.h"
 #include "instance/starvation.h"
 #include "kcompat/ptrace_access.h"
 #include "scope/scope.h"
@@ -26,12 +25,9 @@ static int __init perfmon_init(void)
 	ret = perfmon_scopes_init();
 	if (ret)
 		goto exit_access;
-	ret = perfmon_contexts_init();
-	if (ret)
-		goto exit_scopes;
 	ret = perfmon_sysfs_init();
 	if (ret)
-		goto exit_contexts;
+		goto exit_scopes;
 	ret = misc_register(&perfmon_device);
 	if (ret)
 		goto exit_sysfs;
@@ -42,8 +38,6 @@ static int __init perfmon_init(void)
 
 exit_sysfs:
 	perfmon_sysfs_exit();
-exit_contexts:
-	perfmon_contexts_exit();
 exit_scopes:
 	perfmon_scopes_exit();
 exit_access:
@@ -57,7 +51,6 @@ static void __exit perfmon_exit(void)
 {
 	misc_deregister(&perfmon_device);
 	perfmon_sysfs_exit();
-	perfmon_contexts_exit();
 	perfmon_scopes_exit();
 	perfmon_ptrace_access_exit();
 	perfmon_starvation_exit();

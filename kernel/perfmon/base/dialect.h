@@ -10,16 +10,18 @@
 #include <linux/perfmon.h>
 #include <linux/types.h>
 
-/* A message as it is queued, before it is given a dialect's layout */
+/*
+ * A message as it is queued, before it is given a dialect's layout. It is packed so
+ * that a context, which has 32, fits a slab object of 2 KiB. An id has at most 22 bits.
+ */
 struct perfmon_message {
 	u64 ip;
 	u64 pmds;
-	pid_t pid, tid;
-	u32 cpu;
+	u32 pid:24, type:8;
+	u32 tid:24, end:8;
+	u16 cpu;
 	u16 set;
-	u8 type;
-	u8 end;
-};
+} __packed __aligned(4);
 
 union perfmon_wire_message {
 	struct perfmon_msg native;

@@ -16,26 +16,6 @@
 #define CONTEXT_FLAGS	(PERFMON_CTX_BLOCK | PERFMON_CTX_NO_MSG | PERFMON_CTX_USER_CONTROL | \
 			 PERFMON_CTX_SHARE | PERFMON_CTX_TASK_PMDS | SCOPE_FLAGS | RECORD_FLAGS)
 
-/* A context is just over a power of two, so kmalloc() would waste nearly as much again. */
-static struct kmem_cache *contexts;
-
-int __init perfmon_contexts_init(void)
-{
-	contexts = KMEM_CACHE(perfmon_context, SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN);
-	return contexts ? 0 : -ENOMEM;
-}
-
-void perfmon_contexts_exit(void)
-{
-	rcu_barrier();
-	kmem_cache_destroy(contexts);
-}
-
-static void free_memory(struct rcu_head *rcu)
-{
-	kmem_cache_free(contexts, container_of(rcu, struct perfmon_context, rcu));
-}
-
 static void free_model(const struct perfmon_model *model)
 {
 	if (model && model->task_pmds)
@@ -49,12 +29,12 @@ static void free_context(struct kref *kref)
 	perfmon_scope_free(&ctx->scope);
 	perfmon_files_destroy(ctx->files);
 	free_model(ctx->model);
-	call_rcu(&ctx->rcu, free_memory);
+	kfree_rcu(ctx, rcu);
 }
 
 struct perfmon_context *perfmon_context_alloc(void)
 {
-	struct perfmon_context *ctx = kmem_cache_zalloc(contexts, GFP_KERNEL);
+	struct perfmon_context *ctx = kzalloc(sizeof(*ctx), GFP_KERNEL_ACCOUNT);
 
 	if (!ctx)
 		return NULL;

@@ -56,9 +56,6 @@ struct perfmon_request {
 	struct perfmon_error err;
 };
 
-int perfmon_contexts_init(void);
-void perfmon_contexts_exit(void);
-
 struct perfmon_context *perfmon_context_alloc(void);
 void perfmon_context_close(struct perfmon_context *ctx);
 int perfmon_context_mmap(struct perfmon_context *ctx, struct vm_area_struct *vma);
