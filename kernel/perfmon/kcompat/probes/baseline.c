@@ -2,4 +2,4 @@
 /* Every kernel that we serve passes. If this fails, the others fail for no fault of theirs. */
 #include <linux/sched/signal.h>
 
-typeof(current->signal->exec_update_lock) probe;	/* Linux 5.10.6 */
+size_t probe = offsetof(struct signal_struct, exec_update_lock);	/* Linux 5.10.6 */

@@ -3,4 +3,4 @@
 #include <linux/sched.h>
 #include <linux/sched/exec_state.h>
 
-typeof(current->exec_state->dumpable) probe = TASK_DUMPABLE_OWNER;
+typeof(((struct task_struct *)0)->exec_state->dumpable) probe = TASK_DUMPABLE_OWNER;
