@@ -15,7 +15,7 @@
  *	            the gates of the other residents of its CPU, as it is detached
  *
  * mmap() runs under mmap_lock, so it never takes ctx->mutex. Nobody is woken
- * under a gate.
+ * under a gate. An instance's signal_lock is taken with none of these held.
  */
 #ifndef PERFMON_CONTEXT_CONTEXT_H
 #define PERFMON_CONTEXT_CONTEXT_H

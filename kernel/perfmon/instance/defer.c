@@ -80,10 +80,7 @@ void perfmon_catch_up(struct perfmon_instance *inst)
 
 void perfmon_before_user_level(struct perfmon_instance *inst)
 {
-	if (READ_ONCE(inst->signal_due)) {
-		WRITE_ONCE(inst->signal_due, false);
-		perfmon_messages_signal(&inst->output->messages);
-	}
+	perfmon_notify_before_user_level(inst);
 	perfmon_catch_up(inst);
 }
 
@@ -128,6 +125,7 @@ void perfmon_unblock(struct perfmon_instance *inst)
 void perfmon_defer_init(struct perfmon_instance *inst)
 {
 	init_irq_work(&inst->irq_work, run_irq_work);
+	spin_lock_init(&inst->signal_lock);
 	init_waitqueue_head(&inst->blocked);
 }
 

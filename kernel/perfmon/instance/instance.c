@@ -151,8 +151,9 @@ void perfmon_instance_detach(struct perfmon_instance *inst, enum perfmon_end end
 	inst->shortest_turn_ns = 0;
 	WRITE_ONCE(inst->switch_due, false);
 	WRITE_ONCE(inst->revival_due, false);
-	WRITE_ONCE(inst->signal_due, false);
 	WRITE_ONCE(inst->must_block, false);
+	if (READ_ONCE(inst->signal) == PERFMON_SIGNAL_AFTER_EXEC)
+		WRITE_ONCE(inst->signal, PERFMON_SIGNAL_NONE);
 
 	inst->scope_ops->vacate(inst);
 	inst->faulter = NULL;

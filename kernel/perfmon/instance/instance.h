@@ -74,6 +74,13 @@ struct perfmon_scope_ops {
 	void (*vacate)(struct perfmon_instance *inst);
 };
 
+/* The owner's SIGIO, between a message and its sending */
+enum perfmon_signal {
+	PERFMON_SIGNAL_NONE,
+	PERFMON_SIGNAL_DUE,
+	PERFMON_SIGNAL_AFTER_EXEC,
+} __packed;
+
 struct perfmon_stats {
 	u64 overflows;
 	u64 skipped;
@@ -120,9 +127,9 @@ struct perfmon_instance {
 	bool observed;			/* the engine wants observe() and arrive() */
 	bool timed;			/* there is a deadline, or the timer is armed */
 	bool turn_over;			/* an overflow has ended the active set's turn */
-	bool switch_due;		/* this and the next two wait for process context */
+	bool switch_due;		/* this and the next wait for process context */
 	bool revival_due;
-	bool signal_due;
+	enum perfmon_signal signal;	/* its sender clears it, under signal_lock alone */
 	bool start_on_exec;
 	bool blocking;			/* PERFMON_CTX_BLOCK, until the monitor dies */
 	bool must_block;		/* threads wait before they return to user level */
@@ -155,6 +162,7 @@ struct perfmon_instance {
 	bool in_own_process;		/* the thread is of the process that loaded it */
 	bool bound;			/* the engine has been reserved */
 
+	spinlock_t signal_lock;		/* held while the signal is sent */
 	wait_queue_head_t blocked;
 	struct hrtimer timer;
 	struct irq_work irq_work;

@@ -10,6 +10,29 @@
 #include "live.h"
 #include "notify.h"
 
+/*
+ * A signal that is raised while a process is in exec stays pending, and then
+ * kills the new program, which has no handler. Counters that watch only the user
+ * level overflow there too: by skid, or because they count time.
+ *
+ * After an overflow in the kernel, the thread may go on to another CPU before the
+ * irq_work runs. So a thread of the owner's process does not return to user level,
+ * where it could begin an exec, until the signal is out. If it is in one already,
+ * only the thread sends the signal. By then the exec has failed, or it has closed the
+ * descriptor and no signal goes out. An exec that ends the load sends none either.
+ */
+static enum perfmon_signal arrange_signal(struct perfmon_instance *inst, enum perfmon_msg_type type)
+{
+	if (!inst->in_own_process || (inst->trap && inst->trap->user && in_nmi()) ||
+	    !READ_ONCE(inst->output->messages.fasync))
+		return PERFMON_SIGNAL_DUE;
+	if (type == PERFMON_MSG_END)
+		return inst->end == PERFMON_END_EXEC ? PERFMON_SIGNAL_NONE : PERFMON_SIGNAL_DUE;
+	if (inst->scope_ops->queue_on_thread(inst) && perfmon_task_is_calling_exec(inst->task))
+		return PERFMON_SIGNAL_AFTER_EXEC;
+	return PERFMON_SIGNAL_DUE;
+}
+
 void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u64 pmds)
 {
 	const struct perfmon_site *site = &inst->sample.site;
@@ -38,10 +61,12 @@ void perfmon_notify(struct perfmon_instance *inst, enum perfmon_msg_type type, u
 		perfmon_messages_post(&output->messages, &message);
 
 	/* Where it is safe, spare the second interrupt that an irq_work costs. */
-	if (inst->trap && inst->trap->user && !in_nmi() && !IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (inst->trap && inst->trap->user && !in_nmi() && !IS_ENABLED(CONFIG_PREEMPT_RT)) {
 		inst->wake_after_trap = true;
-	else
-		perfmon_defer(inst, PERFMON_DEFER_WAKE);
+		return;
+	}
+	WRITE_ONCE(inst->signal, arrange_signal(inst, type));
+	perfmon_defer(inst, PERFMON_DEFER_WAKE);
 }
 
 /* The queue takes one writer at a time, so parts and members post under the whole's gate. */
@@ -63,54 +88,42 @@ void perfmon_notify_now(struct perfmon_instance *inst)
 	perfmon_messages_signal(&inst->output->messages);
 }
 
-/*
- * A signal that is raised while a process is in exec stays pending, and then
- * kills the new program, which has no handler. Counters that watch only the user
- * level overflow there too: by skid, or because they count time.
- *
- * So the thread sends that signal itself, on its way back to user level. By then
- * the exec has failed, or it has closed the descriptor and no signal goes out.
- * An exec that ends the load sends none either.
- */
-static bool withhold_signal(struct perfmon_instance *inst)
+/* The lock makes the thread wait while the irq_work sends, on whichever CPU. */
+static void send_signal(struct perfmon_instance *inst, bool exec_is_over)
 {
-	if (!inst->attached)
-		return inst->end == PERFMON_END_EXEC;
-	if (!perfmon_task_is_calling_exec(inst->task))
-		return false;
-	WRITE_ONCE(inst->signal_due, true);
-	return inst->scope_ops->queue_on_thread(inst);
+	enum perfmon_signal signal;
+	unsigned long flags;
+
+	spin_lock_irqsave(&inst->signal_lock, flags);
+	signal = READ_ONCE(inst->signal);
+	if (signal == PERFMON_SIGNAL_DUE || (signal == PERFMON_SIGNAL_AFTER_EXEC && exec_is_over)) {
+		WRITE_ONCE(inst->signal, PERFMON_SIGNAL_NONE);
+		perfmon_messages_signal(&inst->output->messages);
+	}
+	spin_unlock_irqrestore(&inst->signal_lock, flags);
 }
 
-/* If the thread has moved on to another CPU since the overflow, we cannot look at it. */
-static bool signal_must_wait(struct perfmon_instance *inst)
+/* The current thread has gone into an exec between its NMI and our irq_work. */
+static void leave_signal_to_thread(struct perfmon_instance *inst)
 {
-	bool entered = false, wait = false;
-	unsigned long flags;
-	int cpu;
-
-	local_irq_save(flags);
-	do {
-		cpu = READ_ONCE(inst->cpu);
-		if (cpu >= 0 && cpu != smp_processor_id())
-			break;
-		entered = perfmon_gate_try(inst, cpu);
-		cpu_relax();
-	} while (!entered);
-
-	if (entered) {
-		wait = inst->in_own_process && withhold_signal(inst);
-		perfmon_serve_and_leave(inst);
-	}
-	local_irq_restore(flags);
-	return wait;
+	if (!perfmon_gate_try(inst, smp_processor_id()))
+		return;
+	if (inst->signal == PERFMON_SIGNAL_DUE && inst->scope_ops->queue_on_thread(inst))
+		WRITE_ONCE(inst->signal, PERFMON_SIGNAL_AFTER_EXEC);
+	perfmon_serve_and_leave(inst);
 }
 
 void perfmon_notify_later(struct perfmon_instance *inst)
 {
-	struct perfmon_messages *messages = &inst->output->messages;
+	perfmon_messages_wake(&inst->output->messages);
+	if (READ_ONCE(inst->in_own_process) && READ_ONCE(inst->task) == current &&
+	    perfmon_task_is_calling_exec(current))
+		leave_signal_to_thread(inst);
+	send_signal(inst, false);
+}
 
-	perfmon_messages_wake(messages);
-	if (!READ_ONCE(inst->in_own_process) || !signal_must_wait(inst))
-		perfmon_messages_signal(messages);
+void perfmon_notify_before_user_level(struct perfmon_instance *inst)
+{
+	if (READ_ONCE(inst->in_own_process))
+		send_signal(inst, true);
 }

@@ -9,6 +9,7 @@
 #include <linux/sched/task_stack.h>
 #include <asm/irq_regs.h>
 
+#include "kcompat/exec.h"
 #include "sim.h"
 
 #define MONTECITO_FAMILY	0x20
@@ -196,6 +197,13 @@ static void take_interrupt(struct irq_work *work)
 
 	cpu = sim_begin(&flags, NULL);
 	regs = cpu->interrupted;
+	/*
+	 * We may learn of a user-level overflow only as a system call begins. The processor
+	 * would have interrupted before it, and a signal's handler would have run. After most
+	 * calls it still can. For an exec it is too late, so there the interrupt has skidded.
+	 */
+	if (current->mm && perfmon_task_is_calling_exec(current))
+		regs = (struct pt_regs){ .ip = _RET_IP_, .cs = __KERNEL_CS };
 	sim_interruption(cpu);
 	sim_end(cpu, flags);
 
