@@ -20,7 +20,8 @@ perfmon-files += $(addprefix engine/,direct \
 	$(if $(CONFIG_PERF_EVENTS),perf perf_bind perf_common perf_float perf_pool perf_quota perf_stall))
 perfmon-files += $(addprefix instance/,call defer hold instance keys ledger live notify overflow \
 	period starvation switch task_record throttle timer)
-perfmon-files += $(addprefix output/,buffer files linear mapping messages output ring)
+perfmon-files += $(addprefix output/,buffer callers files linear mapping messages output ring \
+	$(if $(CONFIG_MMU_NOTIFIER),space))
 perfmon-files += $(addprefix base/,dialect error linger)
 perfmon-files += $(addprefix kcompat/,ptrace_access $(if $(CONFIG_PERF_EVENTS),perf_event))
 perfmon-y := $(perfmon-files:%=kernel/perfmon/%.o)

@@ -25,12 +25,14 @@ $(directories): prepare
 install: shipped
 	set -e; for directory in $(shipped); do $(MAKE) -C $$directory install; done
 
-prepare: $(if $(filter $(ARCH),$(HOST_ARCH)),,$(OUT)/sysroot)
+prepare: $(if $(filter $(ARCH),$(HOST_ARCH)),,$(OUT)/sysroot.stamp)
 	@mkdir -p $(BIN) $(LIB)
 ifeq ($(ARCH) $(wildcard /etc/debian_version),$(HOST_ARCH) /etc/debian_version)
 	@$(CACHE) host_tool_packages
 endif
 
-$(OUT)/sysroot:
+# That file lists the libraries.
+$(OUT)/sysroot.stamp: testing/vm/userland.sh
 	@mkdir -p $(@D)
-	sysroot=$$($(CACHE) cache_sysroot $(ARCH)) && ln -sfn $$sysroot $@
+	sysroot=$$($(CACHE) cache_sysroot $(ARCH)) && ln -sfn $$sysroot $(OUT)/sysroot
+	touch $@

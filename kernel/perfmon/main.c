@@ -10,6 +10,7 @@
 #include "arch/models.h"
 #include "instance/starvation.h"
 #include "kcompat/ptrace_access.h"
+#include "output/space.h"
 #include "scope/scope.h"
 
 static int __init perfmon_init(void)
@@ -61,6 +62,7 @@ static void __exit perfmon_exit(void)
 	 */
 	synchronize_rcu();
 	synchronize_rcu_tasks();
+	perfmon_spaces_exit();
 	perfmon_models_exit();
 }
 

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 
 libraries := libperfmon.so.1 libperfmon.a
-libperfmon-y := attr.o context.o error.o explain.o generic.o itanium.o mapped_file.o members.o \
-		names.o open.o options.o plan.o power.o read.o sample.o suggest.o sysfs.o tables.o trial.o
+libperfmon-y := attr.o callers.o context.o elf_file.o error.o explain.o generic.o itanium.o \
+		mapped_file.o members.o names.o open.o options.o plan.o power.o read.o sample.o \
+		suggest.o sysfs.o tables.o terms.o trial.o unwind.o
 libperfmon-ldflags := -Wl,--version-script=libperfmon.map
-libperfmon-libs := -lpfm
+libperfmon-libs := -lpfm -ldw -lelf
+unwind-cflags := -Wno-unused-parameter
 cflags := -fno-semantic-interposition
 
 include ../rules.mk
@@ -15,7 +17,7 @@ manual := $(wildcard $(TOP)/Documentation/man/*.3)
 install: all
 	install -D -m 644 -t $(DESTDIR)$(libdir) $(addprefix $(LIB)/,$(libraries))
 	ln -sf libperfmon.so.1 $(DESTDIR)$(libdir)/libperfmon.so
-	install -D -m 644 -t $(DESTDIR)$(includedir) include/libperfmon.h
+	install -D -m 644 -t $(DESTDIR)$(includedir) include/libperfmon.h include/libperfmon.hpp
 	sed -e 's|@libdir@|$(libdir)|' -e 's|@includedir@|$(includedir)|' \
 	    -e 's|@VERSION@|$(VERSION)|' libperfmon.pc.in >$(OBJ)/libperfmon.pc
 	install -D -m 644 -t $(DESTDIR)$(libdir)/pkgconfig $(OBJ)/libperfmon.pc

@@ -166,6 +166,9 @@ void perfmon_close(struct perfmon *pm)
 	if (pm->head.self)
 		munmap((void *)pm->head.self, sizeof(*pm->head.self));
 	close_device(pm);
+	perfmon_forgo_large_buffer(pm);
+	if (pm->unwinder)
+		pm->unwinder->free(pm);
 	perfmon_free_mapped_files(pm);
 	perfmon_free_members(pm);
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)

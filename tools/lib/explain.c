@@ -57,6 +57,7 @@ static const char *const fields[PERFMON_NR_FIELDS] = {
 	[PERFMON_F_FREQUENCY] = "frequency",
 	[PERFMON_F_RING] = "ring",
 	[PERFMON_F_FILE] = "file",
+	[PERFMON_F_STACK_SIZE] = "stack_size",
 };
 
 /* The error's value goes where a rule has %u, %d or %x. */
@@ -142,6 +143,8 @@ static const char *const rules[PERFMON_NR_REASONS] = {
 	[PERFMON_E_NO_RING] = "the context has only %u rings",
 	[PERFMON_E_NO_FILE] = "no mapping record has named file %u",
 	[PERFMON_E_FREQUENCY] = "the frequency must be from 1 to %u",
+	[PERFMON_E_NO_CALLERS] = "the module has no call chains for this architecture",
+	[PERFMON_E_STACK_SIZE] = "the copy of the stack must be a multiple of 8 bytes, up to %u",
 };
 
 struct sentence {

@@ -23,6 +23,7 @@
 struct event {
 	struct perfmon_event public;
 	uint32_t asked_levels;	/* 0 if the name gave none */
+	uint32_t group;		/* those of one group are always in one set; or 0 */
 	uint64_t drained;	/* the periods of the samples handed out */
 };
 
@@ -53,7 +54,39 @@ struct model {
 
 enum scope { SCOPE_THREAD, SCOPE_CPU, SCOPE_PROCESS, SCOPE_CGROUP };
 
-struct mapped_file;
+/* A file is opened for the library's user, and for its own unwinder. */
+#define OPENED_FOR_USER		0x1
+#define OPENED_FOR_UNWINDER	0x2
+
+struct mapped_file {
+	struct perfmon_mapped_file public;
+	uint32_t number;
+	unsigned int opened_for;
+	struct tables *tables;		/* see unwind.c */
+	char path[];
+};
+
+/* The executable mappings of a process, lowest first */
+struct code {
+	uint64_t position;		/* of its record */
+	struct Dwfl *dwfl;		/* see unwind.c */
+	unsigned int count;
+	struct perfmon_mapping mappings[];
+};
+
+/* Reached by pointers alone, so that a static program needs libdw only if it asks for callers */
+struct unwinder {
+	void (*forget)(struct code *code);
+	void (*free)(struct perfmon *pm);
+};
+
+/* The sample that the callback of perfmon_drain() has been given */
+struct delivery {
+	const struct perfmon_sample *sample;
+	const struct perfmon_sample_callers *callers;
+	struct code *code;		/* or NULL */
+};
+
 struct ring;
 struct process_sums;
 
@@ -66,6 +99,8 @@ struct perfmon {
 	unsigned int core_kinds;	/* see perfmon_thread_core_kinds(); 0 for a CPU */
 	bool task_pmds;			/* the module keeps the software events by itself */
 	bool adapts;			/* the periods follow a frequency */
+	bool has_callers;
+	bool has_large_buffer;
 	bool ended;
 	bool flagged;			/* the latest read had flags, which a snapshot lacks */
 	const struct model *model;	/* NULL at the register level */
@@ -81,6 +116,10 @@ struct perfmon {
 	unsigned int nr_rings;
 	perfmon_task_fn on_task;
 	void *on_task_data;
+	struct delivery delivery;
+
+	/* callers.c, unwind.c */
+	struct unwinder *unwinder;
 
 	/* mapped_file.c: by number */
 	struct mapped_file **files;
@@ -112,6 +151,9 @@ int perfmon_open_device(struct perfmon *pm, int flags);
 /* names.c */
 int perfmon_parse_events(struct perfmon *pm, const char *list);
 
+/* terms.c */
+int perfmon_parse_terms(const char *pmu, const char *terms, struct perfmon_event *event, char *label);
+
 /* tables.c */
 const char *perfmon_find_common(const char *name, struct perfmon_event *event);
 int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event);
@@ -119,6 +161,9 @@ int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event);
 /* suggest.c */
 int perfmon_fail_unknown(const char *name);
 int perfmon_fail_unit_mask(const char *name, const char *fault);
+
+/* open.c */
+void perfmon_forgo_large_buffer(struct perfmon *pm);
 
 /* options.c */
 int perfmon_take_options(struct perfmon *pm, struct perfmon_options *options,
@@ -144,12 +189,14 @@ const struct model *perfmon_power_model(const char *name);
 
 /* mapped_file.c */
 struct perfmon_mapped_file *perfmon_mapped_file(struct perfmon *pm, uint32_t number);
+int perfmon_open_file_for(struct perfmon *pm, struct mapped_file *file, int pid, unsigned int whom);
 void perfmon_free_mapped_files(struct perfmon *pm);
 
 /* members.c */
 void perfmon_free_members(struct perfmon *pm);
 
 /* sample.c */
+const struct perfmon_mapping *perfmon_code_at(const struct code *code, uint64_t address);
 int perfmon_map_rings(struct perfmon *pm, size_t size, bool keyed);
 void perfmon_unmap_rings(struct perfmon *pm);
 void perfmon_sum_periods(const struct perfmon *pm, uint64_t *sums);

@@ -2,19 +2,14 @@
 /* The files that samples fell into */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "elf_file.h"
 #include "internal.h"
-
-struct mapped_file {
-	struct perfmon_mapped_file public;
-	uint32_t number;
-	char path[];
-};
 
 static bool make_room(struct perfmon *pm, uint32_t number)
 {
@@ -42,13 +37,14 @@ static struct mapped_file *ask_module(struct perfmon *pm, uint32_t number)
 	file = malloc(sizeof(*file) + strlen(args.path) + 1);
 	if (!file)
 		return NULL;
-	file->number = number;
+	*file = (struct mapped_file){ .number = number };
 	file->public = (struct perfmon_mapped_file){
 		.path = strcpy(file->path, args.path),
 		.device = args.device,
 		.inode = args.inode,
 		.size = args.size,
 		.mtime_ns = args.mtime_ns,
+		.ctime_ns = args.ctime_ns,
 	};
 	return file;
 }
@@ -69,59 +65,82 @@ void perfmon_free_mapped_files(struct perfmon *pm)
 	free(pm->files);
 }
 
-/* Overlay file systems and btrfs show other device and inode numbers than the module saw. */
-static bool is_unchanged(int fd, const struct perfmon_mapped_file *file)
+static int open_if_same(const char *path, const struct perfmon_mapped_file *file)
 {
-	struct stat status;
+	int fd = perfmon_open_regular(AT_FDCWD, path);
 
-	return !fstat(fd, &status) && S_ISREG(status.st_mode) && (uint64_t)status.st_size == file->size &&
-	       status.st_mtim.tv_sec * 1000000000ULL + status.st_mtim.tv_nsec == file->mtime_ns;
+	if (fd < 0 || perfmon_file_is_same(fd, file))
+		return fd;
+	close(fd);
+	return -1;
 }
 
-/* By now the path may name a device, and opening one can have side effects or block. */
 static int open_below(const char *root, const struct perfmon_mapped_file *file)
 {
-	int handle, fd = -1;
 	char *path;
+	int fd;
 
 	if (file->path[0] != '/' || asprintf(&path, "%s%s", root, file->path) < 0)
 		return -1;
-	handle = open(path, O_PATH | O_CLOEXEC);
+	fd = open_if_same(path, file);
 	free(path);
-	if (handle < 0)
-		return -1;
-	if (is_unchanged(handle, file) && asprintf(&path, "/proc/self/fd/%d", handle) >= 0) {
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-		free(path);
-	}
-	close(handle);
 	return fd;
+}
+
+/* A file that has no name any more may still be the program, or mapped, or open. */
+static int open_through_process(int pid, const struct perfmon_mapped_file *file)
+{
+	char pattern[64];
+	glob_t links;
+	int fd;
+
+	sprintf(pattern, "/proc/%d/root", pid);
+	fd = open_below(pattern, file);
+	sprintf(pattern, "/proc/%d/{exe,map_files/*,fd/*}", pid);
+	if (fd >= 0 || glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &links))
+		return fd;
+	for (size_t i = 0; fd < 0 && i < links.gl_pathc; i++) {
+		struct stat status;
+
+		if (!stat(links.gl_pathv[i], &status) && (uint64_t)status.st_size == file->size)
+			fd = open_if_same(links.gl_pathv[i], file);
+	}
+	globfree(&links);
+	return fd;
+}
+
+/* The module holds on to the file until all who need it have opened it. */
+int perfmon_open_file_for(struct perfmon *pm, struct mapped_file *file, int pid, unsigned int whom)
+{
+	unsigned int all = OPENED_FOR_USER | (pm->has_callers ? OPENED_FOR_UNWINDER : 0);
+	const struct perfmon_mapped_file *known = &file->public;
+	struct perfmon_file args = { .file = file->number, .flags = PERFMON_FILE_OPEN };
+	int fd;
+
+	file->opened_for |= whom;
+	if (file->opened_for != all)
+		args.flags |= PERFMON_FILE_KEEP;
+	if (perfmon_ioctl(pm, PERFMON_IOC_FILE, &args, 1))
+		return -1;
+	if (args.fd >= 0) {
+		if (perfmon_file_is_same(args.fd, known))
+			return args.fd;
+		close(args.fd);
+		return perfmon_fail(ESTALE, "%s has been changed since it was mapped", known->path);
+	}
+	if (args.fd == -EMFILE)
+		return perfmon_fail(EMFILE, "cannot open %s: too many open files (ulimit -n)", known->path);
+
+	fd = pid > 0 ? open_through_process(pid, known) : -1;
+	if (fd < 0)
+		fd = open_below("", known);
+	if (fd >= 0)
+		return fd;
+	errno = -args.fd;
+	return perfmon_fail(errno, "%s is gone, changed or out of reach: %m", known->path);
 }
 
 int perfmon_open_mapped_file(struct perfmon *pm, const struct perfmon_mapped_file *file, int pid)
 {
-	struct perfmon_file args = {
-		.file = ((const struct mapped_file *)file)->number,
-		.flags = PERFMON_FILE_OPEN,
-	};
-	char root[32];
-	int fd;
-
-	if (perfmon_ioctl(pm, PERFMON_IOC_FILE, &args, 1))
-		return -1;
-	if (args.fd >= 0) {
-		if (is_unchanged(args.fd, file))
-			return args.fd;
-		close(args.fd);
-		return perfmon_fail(ESTALE, "%s has been changed since it was mapped", file->path);
-	}
-
-	snprintf(root, sizeof(root), "/proc/%d/root", pid);
-	fd = pid > 0 ? open_below(root, file) : -1;
-	if (fd < 0)
-		fd = open_below("", file);
-	if (fd >= 0)
-		return fd;
-	errno = -args.fd;
-	return perfmon_fail(errno, "%s is gone, changed or out of reach: %m", file->path);
+	return perfmon_open_file_for(pm, (struct mapped_file *)file, pid, OPENED_FOR_USER);
 }

@@ -10,7 +10,6 @@
 
 #include "internal.h"
 
-#define SEPARATORS	",\n"
 #define MAX_PRECISE	3
 
 static bool made_of(const char *text, const char *letters)
@@ -36,7 +35,7 @@ static int tidy(char *name, const char *text, size_t length)
 		if (used + 2 > MAX_NAME)
 			return perfmon_fail(ENAMETOOLONG, "the event '%.30s...' has too long a name",
 					    name);
-		if (space && used && !strchr(":=/", c) && !strchr(":=/", name[used - 1]))
+		if (space && used && !strchr(":=/,", c) && !strchr(":=/,", name[used - 1]))
 			name[used++] = ' ';
 		name[used++] = c;
 		space = false;
@@ -224,22 +223,67 @@ static int parse_plain(const char *name, struct event *event, char *shown)
 	return 0;
 }
 
-/* Likewise for KIND/EVENT/[MODIFIERS], as in "cpu_atom/cycles/u" */
-static int parse_on_core_kind(const char *name, struct event *event, char *shown)
+static bool is_breakpoint(const char *name)
+{
+	return !strncasecmp(name, "mem", strlen("mem")) && strchr(": \t", name[strlen("mem")]);
+}
+
+/* libpfm4's attributes have an equals sign too, but after a colon. */
+static bool is_terms(const char *pmu, const char *text)
+{
+	char file[MAX_NAME + 16], definition[8];
+
+	snprintf(file, sizeof(file), "events/%s", text);
+	return (strpbrk(text, "=,") && !strchr(text, ':')) ||
+	       (!perfmon_find_common(text, &(struct perfmon_event){}) &&
+		perfmon_read_pmu_file(pmu, file, definition, sizeof(definition)));
+}
+
+/* What is between the slashes. @modifiers begins with a colon. */
+static int parse_inside(const char *pmu, const char *text, const char *modifiers, struct event *event,
+			char *shown, char *label)
+{
+	char whole[2 * MAX_NAME + 2];
+
+	if (!is_terms(pmu, text)) {
+		if (sprintf(whole, "%s%s", text, modifiers) <= MAX_NAME)
+			return parse_plain(whole, event, shown);
+		return perfmon_fail(ENAMETOOLONG, "the event '%.30s...' has too long a name", text);
+	}
+	if (strip_modifiers(whole, modifiers, event))
+		return -1;
+	if (*whole)
+		return perfmon_fail(EINVAL, "event '%s' takes u, k and p, but not '%s'", text, whole + 1);
+	strcpy(shown, text);
+	return perfmon_parse_terms(pmu, text, &event->public, label);
+}
+
+/* Likewise for PMU/EVENT/[MODIFIERS], as in "cpu_atom/cycles/u" or "cpu/event=0x3c/" */
+static int parse_on_pmu(const char *name, struct event *event, char *shown)
 {
 	const char *first = strchr(name, '/'), *last = strrchr(name, '/');
 	const struct core_kind *kind = find_core_kind(name, first - name);
-	char inner[MAX_NAME + 1];
+	const char *pmu = kind ? kind->name : "cpu";
+	char text[MAX_NAME + 1], modifiers[MAX_NAME + 1], label[MAX_NAME + 1] = "";
 
-	if (!kind)
+	if (!kind && !strncasecmp(name, "cpu_", strlen("cpu_")))
 		return perfmon_fail(ENOENT, "event '%s': this machine has no kind of core called %.*s",
 				    name, (int)(first - name), name);
+	if (!kind && strncasecmp(name, "cpu/", strlen("cpu/")))
+		return perfmon_fail(ENOENT, "event '%s': only the cores' own PMU is served, as cpu/.../", name);
 	if (last <= first + 1)
-		return perfmon_fail(EINVAL, "event '%s' should look like %s/cycles/", name, kind->name);
-	snprintf(inner, sizeof(inner), "%.*s:%s", (int)(last - first - 1), first + 1, last + 1);
-	if (parse_plain(inner, event, stpcpy(stpcpy(shown, kind->name), "/")))
+		return perfmon_fail(EINVAL, "event '%s' should look like %s/cycles/", name, pmu);
+
+	sprintf(text, "%.*s", (int)(last - first - 1), first + 1);
+	sprintf(modifiers, ":%s", last + 1 + (last[1] == ':'));
+	if (parse_inside(kind ? pmu : perfmon_core_kinds()->name ?: pmu, text, modifiers, event,
+			 stpcpy(stpcpy(shown, pmu), "/"), label))
 		return -1;
 	strcat(shown, "/");
+	if (*label)
+		strcpy(shown, label);
+	if (!kind)
+		return 0;
 
 	if (!event_needs_pmu(&event->public))
 		return perfmon_fail(EINVAL, "event '%s': only a hardware event can be tied to %s",
@@ -251,15 +295,15 @@ static int parse_on_core_kind(const char *name, struct event *event, char *shown
 	return 0;
 }
 
-static int add_event(struct perfmon *pm, const char *name)
+static int add_event(struct perfmon *pm, const char *name, unsigned int group)
 {
-	struct event event = {}, *events;
-	bool names_kind = !strncasecmp(name, "cpu_", strlen("cpu_")) && strchr(name, '/');
+	struct event event = { .group = group }, *events;
+	bool names_pmu = !is_breakpoint(name) && strchr(name, '/');
 	char shown[2 * MAX_NAME];
 
 	if (pm->head.nr_events == MAX_EVENTS)
 		return perfmon_fail(E2BIG, "a context may have at most %d events", MAX_EVENTS);
-	if (names_kind ? parse_on_core_kind(name, &event, shown) : parse_plain(name, &event, shown))
+	if (names_pmu ? parse_on_pmu(name, &event, shown) : parse_plain(name, &event, shown))
 		return -1;
 	event.public.flags = flags_of(&event.public);
 
@@ -274,15 +318,71 @@ static int add_event(struct perfmon *pm, const char *name)
 	return 0;
 }
 
+/* Between a pair of slashes, a comma separates terms. A breakpoint's slash has no partner. */
+static size_t name_length(const char *list)
+{
+	size_t length = strcspn(list, ",\n{}/");
+	const char *partner;
+
+	if (list[length] != '/')
+		return length;
+	partner = is_breakpoint(list + strspn(list, " \t\r")) ? NULL : strchr(list + length + 1, '/');
+	if (partner)
+		length = partner - list;
+	return length + strcspn(list + length, ",\n{}");
+}
+
+/* Each name gets @suffix. Returns the brace or the end at which the names stop, or NULL. */
+static const char *parse_names(struct perfmon *pm, const char *list, const char *suffix, unsigned int group)
+{
+	while (*list && !strchr("{}", *list)) {
+		size_t length = name_length(list);
+		char name[MAX_NAME + 1];
+
+		if (tidy(name, list, length))
+			return NULL;
+		if (*name && list[length] == '{') {
+			perfmon_fail(EINVAL, "a comma is missing between '%s' and '{'", name);
+			return NULL;
+		}
+		if (strlen(name) + strlen(suffix) > MAX_NAME) {
+			perfmon_fail(ENAMETOOLONG, "the event '%.30s...' has too long a name", name);
+			return NULL;
+		}
+		if (*name && add_event(pm, strcat(name, suffix), group))
+			return NULL;
+		list += length + strspn(list + length, ",\n");
+	}
+	return list;
+}
+
+/* {EVENT,...}[:MODIFIERS]. Returns its end, or NULL. */
+static const char *parse_group(struct perfmon *pm, const char *list)
+{
+	const char *end = *list == '{' ? strpbrk(list + 1, "{}") : NULL;
+	char suffix[MAX_NAME + 1];
+	size_t length;
+
+	if (!end || *end != '}') {
+		perfmon_fail(EINVAL, "the braces do not pair up; a group looks like {cycles,instructions}");
+		return NULL;
+	}
+	length = strcspn(++end, ",\n");
+	if (tidy(suffix, end, length))
+		return NULL;
+	if (*suffix && *suffix != ':') {
+		perfmon_fail(EINVAL, "a comma or a colon is missing between '}' and '%s'", suffix);
+		return NULL;
+	}
+	return parse_names(pm, list + 1, suffix, pm->head.nr_events + 1) ? end + length : NULL;
+}
+
 int perfmon_parse_events(struct perfmon *pm, const char *list)
 {
 	while (list && *list) {
-		size_t length = strcspn(list, SEPARATORS);
-		char name[MAX_NAME + 1];
-
-		if (tidy(name, list, length) || (*name && add_event(pm, name)))
+		list = strchr("{}", *list) ? parse_group(pm, list) : parse_names(pm, list, "", 0);
+		if (!list)
 			return -1;
-		list += length + strspn(list + length, SEPARATORS);
 	}
 	if (!pm->head.nr_events)
 		return perfmon_fail(EINVAL, "the list of events is empty");

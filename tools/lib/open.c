@@ -2,14 +2,18 @@
 /* From events and options to a loaded context */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "internal.h"
 
 #define X86_ANY_THREAD		BIT(21)		/* in a raw code */
 #define DEFAULT_BUFFER_SIZE	(512 * 1024)
+#define MODEST_BUFFER_SIZE	(64 * 1024)
 #define SMALLEST_RING		2048		/* that is worth having on each CPU */
 #define RANDOM_BITS		0x7fffffff	/* the module's random numbers have 31 bits */
 
@@ -69,16 +73,50 @@ static int command(struct perfmon *pm, unsigned long request, void *args, unsign
 	return perfmon_ioctl(pm, request, args, count) ? blame(pm, request, 0) : 0;
 }
 
+/* A few samples with their callers, and the list of a program's code */
+static uint64_t least_for_callers(const struct perfmon_options *options)
+{
+	return options->flags & PERFMON_OPEN_CALLERS ? 3 * (options->stack_size + 4096) : 0;
+}
+
+/* Large buffers take at most half of what a process may lock, so that every thread can have one. */
+static atomic_ulong large_buffers;
+
+static bool claim_large_buffer(struct perfmon *pm)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	if (geteuid())
+		getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (!pm->has_large_buffer && ++large_buffers > limit.rlim_cur / 2 / DEFAULT_BUFFER_SIZE) {
+		large_buffers--;
+		return false;
+	}
+	return pm->has_large_buffer = true;
+}
+
+void perfmon_forgo_large_buffer(struct perfmon *pm)
+{
+	large_buffers -= pm->has_large_buffer;
+}
+
+static uint64_t default_buffer(struct perfmon *pm, const struct perfmon_options *options)
+{
+	uint64_t size = claim_large_buffer(pm) ? DEFAULT_BUFFER_SIZE : MODEST_BUFFER_SIZE;
+
+	return MAX(size, least_for_callers(options));
+}
+
 /* The size to try after the limits have refused @size, or 0 */
 static uint64_t smaller_buffer(const struct perfmon *pm, const struct perfmon_options *options,
 			       uint64_t size)
 {
-	uint64_t least = is_spread(pm) ? SMALLEST_RING : getpagesize();
+	uint64_t least = MAX(is_spread(pm) ? SMALLEST_RING : 1ULL * getpagesize(), least_for_callers(options));
 	bool any = options->flags & PERFMON_OPEN_ANY_BUFFER;
 
 	if (size <= least || (options->buffer_size && !any))
 		return 0;
-	return any && !is_spread(pm) ? least : size / 2;
+	return any && !is_spread(pm) ? least : MAX(size / 2, least);
 }
 
 static int create_within_limits(struct perfmon *pm, struct perfmon_create *args,
@@ -118,17 +156,21 @@ static int create(struct perfmon *pm, const struct perfmon_options *options)
 			 (pm->task_pmds ? PERFMON_CTX_TASK_PMDS : 0) |
 			 translate(options->flags, PERFMON_OPEN_LOSSLESS, PERFMON_CTX_BLOCK) |
 			 translate(options->flags, PERFMON_OPEN_MAPPINGS, PERFMON_CTX_MAPPINGS) |
-			 translate(options->flags, PERFMON_OPEN_TASKS, PERFMON_CTX_TASKS),
+			 translate(options->flags, PERFMON_OPEN_TASKS, PERFMON_CTX_TASKS) |
+			 translate(options->flags, PERFMON_OPEN_CALLERS, PERFMON_CTX_CALLERS),
+		.stack_size = options->stack_size,
 	};
 
 	strcpy(args.model, pm->model->name);
-	if (options->flags & PERFMON_OPEN_SAMPLE) {
-		args.format = PERFMON_FORMAT_RING;
-		args.buffer_size = options->buffer_size ?: DEFAULT_BUFFER_SIZE;
-	}
-	if (create_within_limits(pm, &args, options))
-		return -1;
-	return args.format ? perfmon_map_rings(pm, args.map_size, args.flags & PERFMON_CTX_MAPPINGS) : 0;
+	if (!(options->flags & PERFMON_OPEN_SAMPLE))
+		return create_within_limits(pm, &args, options);
+
+	args.format = PERFMON_FORMAT_RING;
+	args.buffer_size = options->buffer_size ?: default_buffer(pm, options);
+	if (options->flags & PERFMON_OPEN_ANY_BUFFER)
+		args.buffer_size = MAX(args.buffer_size, least_for_callers(options));
+	return create_within_limits(pm, &args, options) ?:
+	       perfmon_map_rings(pm, args.map_size, args.flags & PERFMON_CTX_MAPPINGS);
 }
 
 static struct perfmon_pmd pmd_for(const struct perfmon *pm, const struct slot *slot,
@@ -369,6 +411,7 @@ static int copy_events(struct perfmon *pm, const struct perfmon *other)
 
 		event->public = other->events[i].public;
 		event->asked_levels = other->events[i].asked_levels;
+		event->group = other->events[i].group;
 		event->public.name = strdup(event->public.name);
 		if (!event->public.name)
 			return perfmon_fail_errno("cannot make a context");

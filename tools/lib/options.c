@@ -8,7 +8,8 @@
 #include "internal.h"
 
 #define SAMPLING_FLAGS	(PERFMON_OPEN_SAMPLE | PERFMON_OPEN_RANDOM | PERFMON_OPEN_ADDRESS | \
-			 PERFMON_OPEN_LOSSLESS | PERFMON_OPEN_MAPPINGS | PERFMON_OPEN_TASKS)
+			 PERFMON_OPEN_LOSSLESS | PERFMON_OPEN_MAPPINGS | PERFMON_OPEN_TASKS | \
+			 PERFMON_OPEN_CALLERS | PERFMON_OPEN_FRAME_POINTERS)
 #define PROCESS_FLAGS	(PERFMON_OPEN_PROCESS | PERFMON_OPEN_CHILDREN | PERFMON_OPEN_PRESENT_ONLY | \
 			 PERFMON_OPEN_MEMBERS)
 #define KNOWN_FLAGS	(PERFMON_OPEN_CPU | PERFMON_OPEN_CGROUP | PERFMON_OPEN_START | \
@@ -18,7 +19,7 @@
 #define MAX_OPTIONS_SIZE	4096
 
 #define NS_PER_SECOND		1000000000
-#define MAX_FREQUENCY		100000
+#define DEFAULT_STACK_SIZE	16384
 #define DEFAULT_TURN_NS		4000000
 /* Primes, so that samples do not always hit the same place in a loop */
 #define FREQUENT_PERIOD		1000003
@@ -64,6 +65,11 @@ static bool watches_strangers(const struct perfmon *pm)
 	return pm->scope == SCOPE_CPU || pm->scope == SCOPE_CGROUP;
 }
 
+static bool copies_stack(const struct perfmon_options *options)
+{
+	return options->flags & PERFMON_OPEN_CALLERS && !(options->flags & PERFMON_OPEN_FRAME_POINTERS);
+}
+
 static int check_options(const struct perfmon *pm, const struct perfmon_options *options)
 {
 	const char *scope = pm->scope == SCOPE_CPU ? "CPU" : "cgroup";
@@ -72,11 +78,15 @@ static int check_options(const struct perfmon *pm, const struct perfmon_options 
 		return perfmon_fail(EINVAL, "there is no engine %u", options->engine);
 	if (options->period > INT64_MAX)
 		return perfmon_fail(EINVAL, "the period must be below 2^63");
-	if (options->frequency > MAX_FREQUENCY)
-		return perfmon_fail(EINVAL, "the frequency may be at most %d", MAX_FREQUENCY);
+	if (options->frequency > PERFMON_MAX_FREQUENCY)
+		return perfmon_fail(EINVAL, "the frequency may be at most %d", PERFMON_MAX_FREQUENCY);
 	if (options->frequency && (options->period || options->flags & PERFMON_OPEN_RANDOM))
 		return perfmon_fail(EINVAL, "a frequency chooses the periods, so they cannot be %s",
 				    options->period ? "given too" : "random");
+	if (options->stack_size && !copies_stack(options))
+		return perfmon_fail(EINVAL, "stack_size is for PERFMON_OPEN_CALLERS, by unwind tables");
+	if (options->stack_size > PERFMON_MAX_STACK_SIZE)
+		return perfmon_fail(EINVAL, "stack_size may be at most %d", PERFMON_MAX_STACK_SIZE);
 	if (watches_strangers(pm) && options->flags & PERFMON_OPEN_LOSSLESS)
 		return perfmon_fail(EINVAL, "lossless sampling makes a thread wait; a %s cannot", scope);
 	if (watches_strangers(pm) && options->flags & PERFMON_OPEN_ON_EXEC)
@@ -158,6 +168,13 @@ int perfmon_take_options(struct perfmon *pm, struct perfmon_options *options,
 		return -1;
 	if (options->period || options->frequency || options->flags & SAMPLING_FLAGS)
 		options->flags |= PERFMON_OPEN_SAMPLE;
+	if (copies_stack(options))
+		options->stack_size = roundup(options->stack_size ?: DEFAULT_STACK_SIZE, 8);
+	if (options->flags & PERFMON_OPEN_FRAME_POINTERS)
+		options->flags |= PERFMON_OPEN_CALLERS;
+	if (options->flags & PERFMON_OPEN_CALLERS)
+		options->flags |= PERFMON_OPEN_MAPPINGS;
+	pm->has_callers = options->flags & PERFMON_OPEN_CALLERS;
 	options->turn_ns = options->turn_ns ?: DEFAULT_TURN_NS;
 	pm->target = pm->scope == SCOPE_CGROUP ? 0 : options->target;
 	pm->adapts = options->frequency;

@@ -77,12 +77,52 @@ static void place_in_first_set_with_room(struct planner *planner, unsigned int i
 			return;
 }
 
-/* An event need not miss the turn of a set that has room for it. */
+static unsigned int nr_choices(const struct perfmon *pm, unsigned int index)
+{
+	return __builtin_popcountll(pm->model->counters(pm->model, &pm->events[index].public));
+}
+
+/* All of the group, or none of it */
+static bool place_group_in(struct planner *planner, unsigned int id, unsigned int group)
+{
+	struct perfmon *pm = planner->pm;
+	unsigned int nr_slots = pm->nr_slots, nr_sets = pm->nr_sets;
+	struct set before = planner->sets[id];
+
+	for (unsigned int choices = 1; choices <= MAX_PMDS; choices++) {
+		for (unsigned int i = 0; i < pm->head.nr_events; i++) {
+			if (pm->events[i].group != group || nr_choices(pm, i) != choices ||
+			    place(planner, id, i, pm->model->counters(pm->model, &pm->events[i].public)))
+				continue;
+			planner->sets[id] = before;
+			pm->nr_slots = nr_slots;
+			pm->nr_sets = nr_sets;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* A group's number is that of its first event, counted from 1. */
+static int place_groups(struct planner *planner)
+{
+	struct perfmon *pm = planner->pm;
+
+	for (unsigned int i = 0; i < pm->head.nr_events; i++)
+		for (unsigned int id = 0; pm->events[i].group == i + 1 && !place_group_in(planner, id, i + 1); id++)
+			if (id == pm->nr_sets)
+				return perfmon_fail(ENOSPC, "the group that begins with '%s' %s",
+						    pm->events[i].public.name,
+						    "does not fit the counters; without braces its events take turns");
+	return 0;
+}
+
+/* An event need not miss the turn of a set that has room for it, unless it is of a group. */
 static void place_in_other_sets(struct planner *planner, unsigned int index, uint64_t choices)
 {
 	struct perfmon *pm = planner->pm;
 
-	for (unsigned int id = 0; id < pm->nr_sets && pm->nr_slots < MAX_SLOTS; id++)
+	for (unsigned int id = 0; id < pm->nr_sets && pm->nr_slots < MAX_SLOTS && !pm->events[index].group; id++)
 		if (!has_event(&planner->sets[id], &pm->events[index].public))
 			place(planner, id, index, choices);
 }
@@ -156,11 +196,15 @@ static int plan(struct perfmon *pm, bool by_trial)
 	planner.sets = calloc(nr_events, sizeof(*planner.sets));
 	if (!planner.sets)
 		return perfmon_fail_errno("cannot make a context");
+	if (place_groups(&planner)) {
+		free(planner.sets);
+		return -1;
+	}
 
 	/* Those with the fewest choices go first. */
-	for (int choices = 1; choices <= MAX_PMDS; choices++)
+	for (unsigned int choices = 1; choices <= MAX_PMDS; choices++)
 		for (unsigned int i = 0; i < nr_events; i++)
-			if (__builtin_popcountll(model->counters(model, &pm->events[i].public)) == choices)
+			if (!pm->events[i].group && nr_choices(pm, i) == choices)
 				place_in_first_set_with_room(&planner, i);
 	for (unsigned int i = 0; i < nr_events; i++)
 		place_in_other_sets(&planner, i, model->spare_counters(model, &pm->events[i].public));

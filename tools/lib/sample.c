@@ -13,6 +13,7 @@
 struct keys {
 	struct perfmon_ring_mapping mappings[PERFMON_KEY_AHEAD];
 	char names[PERFMON_KEY_AHEAD][PERFMON_COMM_SIZE];
+	struct code *code[PERFMON_KEY_AHEAD];	/* [0] is the latest that was found ahead */
 	uint64_t answer_at[PERFMON_NR_KEYS - PERFMON_KEY_AHEAD];	/* the latest that was found */
 };
 
@@ -42,12 +43,25 @@ int perfmon_map_rings(struct perfmon *pm, size_t size, bool keyed)
 	return 0;
 }
 
+static void replace_code(struct perfmon *pm, struct code **place, struct code *code)
+{
+	if (*place && pm->unwinder)
+		pm->unwinder->forget(*place);
+	free(*place);
+	*place = code;
+}
+
 void perfmon_unmap_rings(struct perfmon *pm)
 {
 	if (pm->ring)
 		munmap((void *)pm->ring, pm->ring_size);
-	while (pm->nr_rings)
-		free(pm->rings[--pm->nr_rings].keys);
+	while (pm->nr_rings) {
+		struct keys *keys = pm->rings[--pm->nr_rings].keys;
+
+		for (size_t key = 0; keys && key < ARRAY_SIZE(keys->code); key++)
+			replace_code(pm, &keys->code[key], NULL);
+		free(keys);
+	}
 	free(pm->rings);
 	pm->rings = NULL;
 	pm->ring = NULL;
@@ -88,32 +102,57 @@ static int consume(struct perfmon *pm, const struct ring *ring, uint64_t tail)
 	return perfmon_ioctl(pm, PERFMON_IOC_CONSUME, &args, 1);
 }
 
+static uint16_t key_answered(const struct perfmon_record *record)
+{
+	if (record->type == PERFMON_RECORD_MAPPING)
+		return ((const struct perfmon_ring_mapping *)record)->answers;
+	return record->type == PERFMON_RECORD_CODE ? ((const struct perfmon_ring_code *)record)->answers : 0;
+}
+
 /* Move *@position to the next record that answers @key, or to the head. */
 static bool seek_answer(const struct ring *ring, uint16_t key, uint64_t *position)
 {
 	for (uint64_t head = load_head(ring->header); *position < head;) {
-		const struct perfmon_ring_mapping *mapping = (const void *)record_at(ring->header, *position);
+		const struct perfmon_record *record = record_at(ring->header, *position);
 
-		if (mapping->record.type == PERFMON_RECORD_MAPPING && mapping->answers == key)
+		if (key_answered(record) == key)
 			return true;
-		*position += mapping->record.size;
+		*position += record->size;
 	}
 	return false;
 }
 
-/* For the sample that ends at @position. If its thread is still in the kernel, CONSUME answers. */
-static const struct perfmon_ring_mapping *find_answer(struct perfmon *pm, struct ring *ring,
-						      uint16_t key, uint64_t position)
+/*
+ * Move *@position from the end of a sample to its answer. If its thread is still in
+ * the kernel, CONSUME answers.
+ */
+static const void *find_answer(struct perfmon *pm, struct ring *ring, uint16_t key, uint64_t *position)
 {
 	uint64_t *found = &ring->keys->answer_at[key - PERFMON_KEY_AHEAD];
 
-	if (*found < position) {
-		if (!seek_answer(ring, key, &position) &&
-		    (consume(pm, ring, ring->header->tail) || !seek_answer(ring, key, &position)))
+	if (*found < *position) {
+		if (!seek_answer(ring, key, position) &&
+		    (consume(pm, ring, ring->header->tail) || !seek_answer(ring, key, position)))
 			return NULL;
-		*found = position;
+		*found = *position;
 	}
-	return (const void *)record_at(ring->header, *found);
+	*position = *found;
+	return record_at(ring->header, *found);
+}
+
+/* Returns false if it is of a file that is not known. */
+static bool convert_mapping(struct perfmon *pm, const struct perfmon_ring_mapping *record,
+			    struct perfmon_mapping *mapping)
+{
+	*mapping = (struct perfmon_mapping){
+		.start = record->start,
+		.end = record->end,
+		.offset = record->offset,
+		.kind = record->kind,
+		.prot = record->prot,
+		.file = record->file ? perfmon_mapped_file(pm, record->file) : NULL,
+	};
+	return mapping->file || mapping->kind != PERFMON_MAPPING_FILE;
 }
 
 /* Returns @mapping, filled in, or NULL. */
@@ -126,18 +165,51 @@ static const struct perfmon_mapping *find_mapping(struct perfmon *pm, struct rin
 	if (!key || key >= PERFMON_NR_KEYS)
 		return NULL;
 	record = key < PERFMON_KEY_AHEAD ? &ring->keys->mappings[key] :
-					   find_answer(pm, ring, key, position);
+					   find_answer(pm, ring, key, &position);
 	if (!record || address < record->start || address >= record->end)
 		return NULL;
-	*mapping = (struct perfmon_mapping){
-		.start = record->start,
-		.end = record->end,
-		.offset = record->offset,
-		.kind = record->kind,
-		.prot = record->prot,
-		.file = record->file ? perfmon_mapped_file(pm, record->file) : NULL,
-	};
-	return mapping->file || mapping->kind != PERFMON_MAPPING_FILE ? mapping : NULL;
+	return convert_mapping(pm, record, mapping) ? mapping : NULL;
+}
+
+/* Make code[0] that of the record at @position. It is NULL if there is no memory. */
+static struct code *convert_code(struct perfmon *pm, struct ring *ring, uint64_t position)
+{
+	const struct perfmon_ring_code *record = (const void *)record_at(ring->header, position);
+	struct code **latest = &ring->keys->code[0], *code;
+
+	if (*latest && (*latest)->position == position)
+		return *latest;
+	code = malloc(sizeof(*code) + record->count * sizeof(*code->mappings));
+	if (code)
+		*code = (struct code){ .position = position };
+	for (uint32_t i = 0; code && i < record->count; i++)
+		code->count += convert_mapping(pm, &record->mappings[i], &code->mappings[code->count]);
+	replace_code(pm, latest, code);
+	return code;
+}
+
+static struct code *find_code(struct perfmon *pm, struct ring *ring, uint16_t key, uint64_t position)
+{
+	if (!key || key >= PERFMON_NR_KEYS)
+		return NULL;
+	if (key < PERFMON_KEY_AHEAD)
+		return ring->keys->code[key];
+	return find_answer(pm, ring, key, &position) ? convert_code(pm, ring, position) : NULL;
+}
+
+static int compare_with_mapping(const void *key, const void *element)
+{
+	const struct perfmon_mapping *mapping = element;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < mapping->start ? -1 : address >= mapping->end;
+}
+
+/* @code may be NULL. */
+const struct perfmon_mapping *perfmon_code_at(const struct code *code, uint64_t address)
+{
+	return code ? bsearch(&address, code->mappings, code->count, sizeof(*code->mappings),
+			      compare_with_mapping) : NULL;
 }
 
 /* The record ends at @position. */
@@ -152,7 +224,7 @@ static void deliver(struct perfmon *pm, struct ring *ring, const struct perfmon_
 		.period = record->period,
 		.lost = record->lost,
 		.event = record->event_id,
-		.flags = record->record.flags & ~PERFMON_SAMPLE_KEYS,
+		.flags = record->record.flags & ~(PERFMON_SAMPLE_KEYS | PERFMON_SAMPLE_CALLERS),
 		.pid = record->pid,
 		.tid = record->tid,
 		.cpu = record->cpu,
@@ -167,13 +239,22 @@ static void deliver(struct perfmon *pm, struct ring *ring, const struct perfmon_
 		sample.mapping = find_mapping(pm, ring, keys->ip, position, sample.ip, &code);
 		sample.data_mapping = find_mapping(pm, ring, keys->address, position, sample.address,
 						   &datum);
+		if (record->record.flags & PERFMON_SAMPLE_CALLERS)
+			pm->delivery = (struct delivery){
+				.sample = &sample,
+				.callers = (const void *)(keys + 1),
+				.code = find_code(pm, ring, keys->code, position),
+			};
 	}
 	pm->events[sample.event].drained += sample.period;
 	callback(&sample, data);
+	pm->delivery.sample = NULL;
 }
 
-static void take_note(struct perfmon *pm, struct ring *ring, const struct perfmon_record *record)
+static void take_note(struct perfmon *pm, struct ring *ring, uint64_t position)
 {
+	const struct perfmon_record *record = record_at(ring->header, position);
+	const struct perfmon_ring_code *code = (const void *)record;
 	const struct perfmon_ring_mapping *mapping = (const void *)record;
 	const struct perfmon_ring_task *task = (const void *)record;
 
@@ -181,6 +262,12 @@ static void take_note(struct perfmon *pm, struct ring *ring, const struct perfmo
 	case PERFMON_RECORD_MAPPING:
 		if (mapping->key < PERFMON_KEY_AHEAD)
 			ring->keys->mappings[mapping->key] = *mapping;
+		break;
+	case PERFMON_RECORD_CODE:
+		if (code->key && code->key < PERFMON_KEY_AHEAD) {
+			replace_code(pm, &ring->keys->code[code->key], convert_code(pm, ring, position));
+			ring->keys->code[0] = NULL;
+		}
 		break;
 	case PERFMON_RECORD_NAME:
 		if (task->key < PERFMON_KEY_AHEAD)
@@ -207,7 +294,7 @@ static long drain_ring(struct perfmon *pm, struct ring *ring, perfmon_sample_fn 
 
 		position += sample->record.size;
 		if (sample->record.type != PERFMON_RECORD_SAMPLE) {
-			take_note(pm, ring, &sample->record);
+			take_note(pm, ring, position - sample->record.size);
 		} else if (sample->event_id < pm->head.nr_events) {
 			deliver(pm, ring, sample, position, callback, data);
 			count++;

@@ -61,8 +61,25 @@ static void print_event(const char *name, const char *source, const char *descri
 	printf("%.*s\n", (int)strcspn(description, "\n"), description);
 }
 
+static bool is_common(const char *source)
+{
+	return !strcmp(source, "hardware") || !strcmp(source, "software") || !strcmp(source, "cache") ||
+	       !strcmp(source, "other");
+}
+
+/* perf's words for the kinds of event pick a kind, and are not looked for in the text. */
 static bool matches(const char *name, const char *source, const char *description)
 {
+	static const char *const kinds[][2] = {
+		{ "sw", "software" }, { "software", "software" }, { "hw", "hardware" },
+		{ "hardware", "hardware" }, { "hwcache", "cache" },
+	};
+
+	for (size_t i = 0; pattern && i < ARRAY_SIZE(kinds); i++)
+		if (!strcasecmp(pattern, kinds[i][0]))
+			return !strcmp(source, kinds[i][1]);
+	if (pattern && !strcasecmp(pattern, "pmu"))
+		return !is_common(source);
 	return !pattern || strcasestr(name, pattern) || !strcasecmp(source, pattern) ||
 	       strcasestr(description, pattern);
 }
@@ -132,7 +149,7 @@ int list_main(int argc, char **argv)
 		.options = options,
 		.parser = parse_option,
 		.args_doc = "[TEXT]",
-		.doc = "Show the events that this machine can count, and on which engine.\vTEXT picks those that have it in their name or description.",
+		.doc = "Show the events that this machine can count, and on which engine.\vTEXT picks those that have it in their name or description; sw, hw, hwcache and pmu pick a kind.",
 	};
 	struct perfmon *pm;
 

@@ -96,14 +96,14 @@ static uint32_t scope_flags(const struct monitor *monitor)
 	}
 }
 
-/* A command starts at its exec. All others are left stopped. */
+/* A command starts at its exec, unless there is a delay. All others are left stopped. */
 void monitors_open(pid_t command)
 {
 	struct perfmon_options common = target.options;
 	struct monitor *monitor;
 
 	list_targets(command);
-	common.flags |= PERFMON_OPEN_MULTIPLEX | (target_is_command() ? PERFMON_OPEN_ON_EXEC : 0);
+	common.flags |= PERFMON_OPEN_MULTIPLEX | (region_begins_at_exec() ? PERFMON_OPEN_ON_EXEC : 0);
 	if (common.flags & PERFMON_OPEN_SAMPLE && !common.buffer_size) {
 		common.buffer_size = choose_buffer_size();
 		common.flags |= PERFMON_OPEN_ANY_BUFFER;
@@ -122,6 +122,20 @@ void monitors_open(pid_t command)
 		session.first = session.first ?: monitor->pm;
 	}
 	session.status = monitor_status(session.monitors);
+}
+
+void monitors_close(void)
+{
+	struct monitor *monitor;
+
+	for_each_monitor(monitor) {
+		perfmon_close(monitor->pm);
+		if (monitor->pidfd >= 0)
+			close(monitor->pidfd);
+		if (monitor->kind == MONITOR_CGROUP)
+			close(monitor->id);
+	}
+	free(session.monitors);
 }
 
 /* A thread that is gone keeps the name that it had. */

@@ -1,182 +1,130 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mapped files. Each is opened at its first sample, before it can be replaced. */
-#include <gelf.h>
+/* The tables of objects, places and functions */
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "object.h"
 
-struct object kernel_object = { .path = "[kernel]", .opened = true };
+struct table objects = TABLE(struct object, exported);
+static struct table places = TABLE(struct place, locations);
+static struct table functions = TABLE(struct function, label);
+static struct object *kernel;
+static struct place *cut;
 
-static void *objects;
-
-static int compare_objects(const void *left, const void *right)
+/* An address in one recording's kernel, or in its process 1234, is not that in another's. */
+void objects_forget(void)
 {
-	const struct object *a = left, *b = right;
+	struct object *object;
+	struct place *place;
 
-	return compare(a->inode, b->inode) ?: compare(a->mtime_ns, b->mtime_ns) ?:
-	       strcmp(a->path, b->path);
+	for_each_entry(place, &places)
+		free(place->locations);
+	for_each_entry(object, &objects)
+		free(object->places);
+	table_free(&functions);
+	table_free(&places);
+	table_free(&objects);
+	kernel = NULL;
+	cut = NULL;
 }
 
-static struct object *object_get(const char *path, uint64_t inode, uint64_t mtime_ns)
+struct object *object_get(const char *path, const struct stamp *stamp)
 {
-	struct object key = { .path = (char *)path, .inode = inode, .mtime_ns = mtime_ns }, *object;
-	struct object **found = tfind(&key, &objects, compare_objects);
-
-	if (found)
-		return *found;
-	object = must(calloc(1, sizeof(*object)));
-	object->path = must(strdup(path));
-	object->inode = inode;
-	object->mtime_ns = mtime_ns;
-	must(tsearch(object, &objects, compare_objects));
-	return object;
+	return table_get(&objects, &(struct object){ .path = intern(path), .stamp = *stamp });
 }
 
 struct object *object_named(const char *name)
 {
-	return object_get(name, 0, 0);
+	return object_get(name, &(struct stamp){});
 }
 
-static void visit_node(const void *node, VISIT order, void *visit)
+struct object *kernel_object(void)
 {
-	if (order == postorder || order == leaf)
-		((void (*)(const struct object *))visit)(*(struct object *const *)node);
+	kernel = kernel ?: object_named("[kernel]");
+	return kernel;
 }
 
-void object_for_each(void (*visit)(const struct object *object))
+/* Code that is made at run time has other names in each process. Data has 0 for that. */
+struct object *anonymous_object(uint64_t start, uint64_t end, uint32_t pid_of_code)
 {
-	twalk_r(objects, visit_node, visit);
-}
-
-/* All 64-bit processes have the same vDSO, so our own stands in for the target's. */
-static int open_vdso(uint64_t start, uint64_t end)
-{
-	const void *image = (void *)getauxval(AT_SYSINFO_EHDR);
-	int fd = image && start > UINT32_MAX ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-
-	if (fd >= 0 && write(fd, image, end - start) <= 0) {
-		close(fd);
-		return -1;
-	}
-	return fd;
-}
-
-/* Takes over @fd, which may be -1. */
-static void read_object(struct object *object, int fd)
-{
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo };
-	Dwarf_Addr bias;
-
-	object->opened = true;
-	if (fd < 0)
-		return;
-
-	/* Reported with no bias, so that every address is as the linker had it */
-	object->dwfl = must(dwfl_begin(&callbacks));
-	object->module = dwfl_report_elf(object->dwfl, object->path, object->path, fd, 0, true);
-	dwfl_report_end(object->dwfl, NULL, NULL);
-	if (object->module)
-		object->elf = dwfl_module_getelf(object->module, &bias);
-	else
-		close(fd);
-}
-
-/* Each context that has the file is asked for it, since that is what makes it let go. */
-struct object *object_of_file(struct perfmon *pm, struct perfmon_mapped_file *file, pid_t pid)
-{
-	struct object *object = file->data;
-	int fd;
-
-	if (object)
-		return object;
-	object = object_get(file->path, file->inode, file->mtime_ns);
-	file->data = object;
-	fd = perfmon_open_mapped_file(pm, file, pid);
-	if (!object->dwfl)
-		read_object(object, fd);
-	else if (fd >= 0)
-		close(fd);
-	return object;
-}
-
-/* As /proc/PID/maps has it. NULL for anonymous memory. */
-const char *mapping_name(const struct perfmon_mapping *mapping)
-{
-	switch (mapping->kind) {
-	case PERFMON_MAPPING_FILE:
-		return mapping->file->path;
-	case PERFMON_MAPPING_HEAP:
-		return "[heap]";
-	case PERFMON_MAPPING_STACK:
-		return "[stack]";
-	case PERFMON_MAPPING_VDSO:
-		return "[vdso]";
-	default:
-		return NULL;
-	}
-}
-
-struct object *object_of_mapping(struct perfmon *pm, const struct perfmon_mapping *mapping, pid_t pid)
-{
-	struct object *object;
 	char name[64];
 
-	if (mapping->kind == PERFMON_MAPPING_FILE)
-		return object_of_file(pm, mapping->file, pid);
-	if (!mapping_name(mapping)) {
-		sprintf(name, "[anonymous %#" PRIx64 "-%#" PRIx64 "]", mapping->start, mapping->end);
-		return object_named(name);
-	}
-	/* A 32-bit process has another vDSO, which must not get the names of ours. */
-	object = object_get(mapping_name(mapping), 0,
-			    mapping->kind == PERFMON_MAPPING_VDSO && mapping->start <= UINT32_MAX);
-	if (mapping->kind == PERFMON_MAPPING_VDSO && !object->opened)
-		read_object(object, open_vdso(mapping->start, mapping->end));
-	return object;
+	sprintf(name, "[anonymous %#" PRIx64 "-%#" PRIx64 "]", start, end);
+	return object_get(name, &(struct stamp){ .inode = pid_of_code });
 }
 
-static bool next_segment(const struct object *object, int *index, GElf_Phdr *segment)
+struct place *place_in(struct object *object, uint64_t offset, bool is_data)
 {
-	while (object->elf && gelf_getphdr(object->elf, (*index)++, segment))
-		if (segment->p_type == PT_LOAD)
-			return true;
-	return false;
+	size_t known = places.count;
+	struct place *place = table_get(&places, &(struct place){
+		.object = object,
+		.offset = offset,
+		.is_data = is_data,
+	});
+
+	if (places.count > known)
+		append(object->places, object->nr_places, place);
+	return place;
 }
 
-/* From an offset in the file to the linker's address */
-bool object_code_address(const struct object *object, uint64_t offset, uint64_t *address)
+/* The same, but all that can have no name is one place. */
+struct place *place_of(struct object *object, uint64_t offset, bool is_data)
 {
-	GElf_Phdr segment;
+	bool may_have_name = object == kernel_object() ? offset :
+			     *object->path != '[' || (!is_data && (object->stamp.inode || object->stamp.has_build_id));
 
-	for (int i = 0; next_segment(object, &i, &segment);) {
-		if (offset - segment.p_offset < segment.p_filesz) {
-			*address = segment.p_vaddr + offset - segment.p_offset;
-			return true;
-		}
-	}
-	return false;
+	return place_in(object, may_have_name ? offset : NO_OFFSET, may_have_name && is_data);
 }
 
-/* Data, unlike code, need not be in the file: the .bss has the offsets that would follow on. */
-bool object_data_address(const struct object *object, uint64_t offset, uint64_t *address)
+struct place *unknown_place(void)
 {
-	GElf_Phdr segment;
+	return place_in(object_named("[unknown]"), NO_OFFSET, false);
+}
 
-	if (object_code_address(object, offset, address))
-		return true;
-	for (int i = 0; next_segment(object, &i, &segment);) {
-		if (offset - segment.p_offset < segment.p_memsz) {
-			*address = segment.p_vaddr + offset - segment.p_offset;
-			return true;
-		}
-	}
-	return false;
+/* It stands in a chain for the callers that are missing. */
+struct place *cut_place(void)
+{
+	cut = cut ?: place_in(object_named("[cut short]"), NO_OFFSET, false);
+	return cut;
+}
+
+/* All that has no name in objects of one path is one function. */
+struct function *function_get(struct object *object, const char *name, const char *module, uint64_t start)
+{
+	return table_get(&functions, &(struct function){
+		.object = name || start ? object : object_named(object->path),
+		.name = name,
+		.module = module,
+		.start = start,
+	});
+}
+
+/* For a table, which shows the object beside it */
+const char *function_name(const struct function *function)
+{
+	if (function->name || !function->start)
+		return function->name ?: intern("-");
+	return intern_and_free(format_text("function at %#" PRIx64, function->start));
+}
+
+/* For where it stands alone */
+const char *function_label(struct function *function)
+{
+	const char *object = function_object(function);
+
+	if (function->label || function->name)
+		return function->label ?: function->name;
+	if (function->start)
+		function->label = intern_and_free(format_text("%s+%#" PRIx64, object, function->start));
+	else
+		function->label = *object == '[' ? object : intern_and_free(format_text("[%s]", object));
+	return function->label;
+}
+
+const char *function_object(const struct function *function)
+{
+	return function->module ?: intern(object_short_name(function->object));
 }
 
 const char *object_short_name(const struct object *object)

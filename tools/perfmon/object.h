@@ -1,54 +1,104 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An object is what an address can be in: a file, a region such as [heap], or the kernel.
+ * A place is an offset in one that a sample has met. Places get their names at the end,
+ * when reading a large symbol table can no longer make a buffer overflow.
+ */
 #ifndef PERFMON_OBJECT_H
 #define PERFMON_OBJECT_H
 
-#include <elfutils/libdwfl.h>
+#include <libelf.h>
 #include <libperfmon.h>
 
-#include "util.h"
+#include "table.h"
 
-struct symbol {
-	uint64_t start;
-	uint64_t size;		/* 0 if unknown */
-	const char *name;	/* NULL for a function of a stripped file */
-	const char *module;	/* of the kernel, or NULL */
-	int rank;		/* of the names for one address, the highest is shown */
+#define BUILD_ID_SIZE	20
+#define NO_OFFSET	UINT64_MAX
+
+/* How a perf.data tells files of one path apart */
+struct stamp {
+	union {
+		struct {
+			uint8_t build_id_size, reserved[3];
+			uint8_t build_id[BUILD_ID_SIZE];
+		};
+		struct {
+			uint64_t device, inode, ctime_ns;
+		};
+	};
+	uint64_t has_build_id;
 };
 
-struct symbols {
-	struct symbol *items;
-	size_t count, room;
-};
-
-/* What an address can be in: a file, a nameless region such as [heap], or the kernel */
 struct object {
-	char *path;
-	uint64_t inode, mtime_ns;
-	bool opened;		/* an attempt has been made */
-	bool indexed;
-	Dwfl *dwfl;
-	Dwfl_Module *module;
-	Elf *elf;		/* NULL unless it is a readable ELF file */
-	struct symbols named;
-	struct symbols unnamed;
+	const char *path;		/* interned */
+	struct stamp stamp;		/* of the file that was mapped */
+
+	struct stamp exported;		/* what our perf.data says instead */
+	bool is_exported;
+	struct place **places;
+	size_t nr_places;
+
+	/* Where its names come from; see object_file.c */
+	Elf *elf;
+	int fd;				/* kept for its debug information, or 0 */
+	int debug_fd;			/* of a separate debug file, or 0 */
+	int root;			/* of a process that had it mapped, or 0 if that is ours */
+	uint32_t sought_through;	/* the latest process, if it could not be read */
+	const char *trouble;		/* why not */
+	struct jit_map *jit_map;	/* for anonymous code, whose offsets are addresses */
 };
 
-extern struct object kernel_object;
+struct function {
+	struct object *object;
+	const char *name;		/* interned, like all texts here; NULL if not known */
+	const char *module;		/* shown in place of the object, or NULL */
+	uint64_t start;			/* as the linker had it; 0 if inlined, or not known */
+
+	const char *label;		/* for pictures; see function_label() */
+};
+
+struct location {
+	struct function *function;
+	const char *file;		/* or NULL */
+	uint64_t line;
+};
+
+struct place {
+	struct object *object;
+	uint64_t offset;		/* in the file; in the kernel, the address */
+	uint64_t is_data;
+
+	struct location *locations;	/* the innermost inlined function first, the real one last */
+	size_t nr_locations;		/* 0 until it is named */
+};
+
+extern struct table objects;
 
 /* object.c */
+void objects_forget(void);
+struct object *object_get(const char *path, const struct stamp *stamp);
 struct object *object_named(const char *name);
-/* Process @pid, or 0, may help to find the file. */
-struct object *object_of_file(struct perfmon *pm, struct perfmon_mapped_file *file, pid_t pid);
-struct object *object_of_mapping(struct perfmon *pm, const struct perfmon_mapping *mapping, pid_t pid);
-const char *mapping_name(const struct perfmon_mapping *mapping);
-bool object_code_address(const struct object *object, uint64_t offset, uint64_t *address);
-bool object_data_address(const struct object *object, uint64_t offset, uint64_t *address);
+struct object *kernel_object(void);
+struct object *anonymous_object(uint64_t start, uint64_t end, uint32_t pid_of_code);
+struct place *place_in(struct object *object, uint64_t offset, bool is_data);
+struct place *place_of(struct object *object, uint64_t offset, bool is_data);
+struct place *unknown_place(void);
+struct place *cut_place(void);
+struct function *function_get(struct object *object, const char *name, const char *module, uint64_t start);
+const char *function_name(const struct function *function);
+const char *function_label(struct function *function);
+const char *function_object(const struct function *function);
 const char *object_short_name(const struct object *object);
-void object_for_each(void (*visit)(const struct object *object));
 
-/* symbols.c */
-const struct symbol *symbol_at(struct object *object, uint64_t address);
-uint64_t kernel_symbol_address(const char *name);
-char *symbol_demangle(const char *name);
+/* object_file.c. Process @pid may help to find the file. */
+struct object *object_of_code(struct perfmon *pm, const struct perfmon_mapping *mapping, uint32_t pid);
+struct object *object_of_data(struct perfmon *pm, const struct perfmon_mapping *mapping, uint64_t address,
+			      uint32_t pid);
+void object_find_again(struct object *object, uint64_t recorded_ns);
+bool object_address(const struct object *object, uint64_t offset, bool is_data, uint64_t *address);
+bool stamp_by_build_id(struct stamp *stamp, Elf *elf);
+
+/* names.c: name every place that has none yet */
+void name_places(bool with_lines);
 
 #endif

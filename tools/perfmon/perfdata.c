@@ -1,79 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Samples in perf's file format (perf.data-file-format.txt in the kernel's
- * tree): a header, the records, a table of feature sections, those sections,
- * and here last the events. A name or a mapping is written just before the
- * first sample that needs it, and has that sample's time.
+ * Writing samples in perf's format; see perfdata_format.h. A name or a mapping is written
+ * just before the first sample that needs it, and has that sample's time.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "event.h"
-#include "object.h"
 #include "perfdata.h"
+#include "symbols.h"
 
-#define MAGIC			0x32454c4946524550ULL	/* "PERFILE2" */
-#define RECORD_FINISHED_ROUND	68
-#define BUILD_ID_HAS_SIZE	0x8000
-#define BUILD_ID_SIZE		20
-#define KERNEL_PID		((uint32_t)-1)
+#define NO_DATA_SOURCE	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
+			 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA))
 
-enum feature {
-	FEATURE_BUILD_ID = 2,
-	FEATURE_HOSTNAME,
-	FEATURE_OSRELEASE,
-	FEATURE_ARCH = 6,
-	FEATURE_NRCPUS,
-	FEATURE_CMDLINE = 11,
-	FEATURE_EVENT_DESC,
-};
-
-struct section {
-	uint64_t offset, size;
-};
-
-struct header {
-	uint64_t magic, size, attr_size;
-	struct section attrs, data, event_types;
-	uint64_t features[4];
-};
-
-/* Ends every record of the kernel's kinds but a sample */
-struct sample_id {
-	uint32_t pid, tid;
-	uint64_t time;
-	uint32_t cpu, reserved;
-	uint64_t id;
-};
-
+static struct header header = { .magic = MAGIC, .size = sizeof(header) };
 static FILE *file;
 static char *final_path, *draft_path;
 static int write_error;
 static bool round_has_records;
 static uint64_t kernel_record;		/* its place in the file, or 0 */
 
-static void put(const void *data, size_t size)
+void put(const void *data, size_t size)
 {
 	if (size && fwrite(data, size, 1, file) != 1 && !write_error)
 		write_error = errno;
 }
 
-static void put32(uint32_t value)
+void put32(uint32_t value)
 {
 	put(&value, sizeof(value));
 }
 
-static void put64(uint64_t value)
+void put64(uint64_t value)
 {
 	put(&value, sizeof(value));
 }
@@ -84,12 +50,12 @@ static void seek(uint64_t offset)
 		write_error = errno;
 }
 
-static size_t padded_size(const char *text)
+size_t padded_size(const char *text)
 {
 	return roundup(strlen(text) + 1, 8);
 }
 
-static void put_padded(const char *text)
+void put_padded(const char *text)
 {
 	static const char zeros[8];
 
@@ -97,24 +63,12 @@ static void put_padded(const char *text)
 	put(zeros, padded_size(text) - strlen(text));
 }
 
-static void put_string(const char *text)
+void put_record_header(uint32_t type, uint16_t misc, size_t body_size)
 {
-	put32(padded_size(text));
-	put_padded(text);
-}
+	struct perf_event_header record = { type, misc, sizeof(record) + body_size };
 
-static void put_record_header(uint32_t type, uint16_t misc, size_t body_size)
-{
-	struct perf_event_header header = { type, misc, sizeof(header) + body_size };
-
-	put(&header, sizeof(header));
+	put(&record, sizeof(record));
 	round_has_records = true;
-}
-
-/* perf takes the id 0 for none. */
-static uint64_t id_of(unsigned int event)
-{
-	return event + 1;
 }
 
 static void put_sample_id(uint32_t pid, uint32_t tid, uint64_t time)
@@ -147,57 +101,152 @@ void perfdata_open(const char *path)
 	atexit(remove_draft);
 	signals_before_dying(remove_draft);
 	file = must(fdopen(fd, "w"));
-	seek(sizeof(struct header));
 }
 
-/* @who has the ids and the time. */
-static void put_mapping(uint16_t misc, const struct perfmon_sample *who,
-			const struct perfmon_mapping *mapping, const char *path)
+static bool has_addresses(void)
 {
-	put_record_header(PERF_RECORD_MMAP, misc, 32 + padded_size(path) + sizeof(struct sample_id));
-	put32(who->pid);
-	put32(who->tid);
-	put64(mapping->start);
-	put64(mapping->end - mapping->start);
-	put64(mapping->offset);
+	return target.options.flags & PERFMON_OPEN_ADDRESS;
+}
+
+static bool has_callers(void)
+{
+	return target.options.flags & PERFMON_OPEN_CALLERS;
+}
+
+void put_attr(unsigned int event, const struct perfmon_count *count)
+{
+	struct perf_event_attr attr = {
+		.size = PERF_ATTR_SIZE_VER3,
+		.sample_type = SAMPLE_BASICS | (has_addresses() ? SAMPLE_DATA : 0) |
+			       (has_callers() ? PERF_SAMPLE_CALLCHAIN : 0),
+		.mmap = 1,
+		.mmap2 = 1,
+		.mmap_data = has_addresses(),
+		.comm = 1,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+
+	perfmon_event_to_attr(perfmon_event(session.first, event), &attr);
+	if (target.options.frequency) {
+		attr.freq = 1;
+		attr.sample_freq = target.options.frequency;
+	}
+	if (count->flags & PERFMON_COUNT_CLOCK) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	}
+	put(&attr, attr.size);
+}
+
+const char *perfdata_event_name(unsigned int index, const struct perfmon_count *count)
+{
+	const struct perfmon_event *event = perfmon_event(session.first, index);
+
+	return intern_and_free(format_text("%s%s", count->flags & PERFMON_COUNT_CLOCK ? "cpu-clock" : event->name,
+					   levels_suffix(event->levels)));
+}
+
+static void put_header_and_events(const struct perfmon_count *counts)
+{
+	unsigned int nr_events = perfmon_nr_events(session.first);
+
+	header.attr_size = PERF_ATTR_SIZE_VER3 + sizeof(struct section);
+	header.attrs = (struct section){ sizeof(header) + nr_events * sizeof(uint64_t), nr_events * header.attr_size };
+	header.data.offset = header.attrs.offset + header.attrs.size;
+	seek(0);
+	put(&header, sizeof(header));
+	for (unsigned int i = 0; i < nr_events; i++)
+		put64(id_of(i));
+	for (unsigned int i = 0; i < nr_events; i++) {
+		put_attr(i, &counts[i]);
+		put64(sizeof(header) + i * sizeof(uint64_t));
+		put64(sizeof(uint64_t));
+	}
+}
+
+/* All that is needed to read a sample comes first, in case the file is cut short. */
+void perfdata_begin(const struct perfmon_count *counts)
+{
+	put_header_and_events(counts);
+	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++) {
+		const char *name = perfdata_event_name(i, &counts[i]);
+
+		put_record_header(RECORD_EVENT_UPDATE, 0, 2 * sizeof(uint64_t) + padded_size(name));
+		put64(EVENT_UPDATE_NAME);
+		put64(id_of(i));
+		put_padded(name);
+	}
+}
+
+/* A file that is read only later keeps the stamp under which it has been written. */
+const struct stamp *exported_stamp(struct object *object)
+{
+	if (!object->is_exported && !stamp_by_build_id(&object->exported, object->elf))
+		object->exported = object->stamp;
+	object->is_exported = true;
+	return &object->exported;
+}
+
+static void put_mapping(const struct perfmon_sample *sample, const struct mapped *mapping)
+{
+	const struct stamp *stamp = exported_stamp(mapping->object);
+	const char *path = strncmp(mapping->object->path, "[anonymous ", strlen("[anonymous ")) ?
+			   mapping->object->path : ANONYMOUS_MAPPING;
+	struct mapping_record record = {
+		sample->pid, sample->tid, mapping->start, mapping->end - mapping->start, mapping->offset,
+	};
+	struct mapping_details details = { .prot = mapping->prot, .flags = MAP_PRIVATE };
+
+	memcpy(details.stamp, stamp, sizeof(details.stamp));
+	put_record_header(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | (stamp->has_build_id ? MAPPING_HAS_BUILD_ID : 0) |
+			  (mapping->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
+			  sizeof(record) + sizeof(details) + padded_size(path) + sizeof(struct sample_id));
+	put(&record, sizeof(record));
+	put(&details, sizeof(details));
 	put_padded(path);
-	put_sample_id(who->pid, who->tid, who->time);
+	put_sample_id(sample->pid, sample->tid, sample->time);
 }
 
-static void export_mapping(const struct perfmon_sample *sample, const struct perfmon_mapping *mapping)
+/* With no time, perf takes these in before any sample that it has yet to sort. */
+static void put_kernel_mapping(uint64_t start, uint64_t size, const char *name)
 {
-	if (mapping && perf_lacks_mapping(sample, mapping))
-		put_mapping(PERF_RECORD_MISC_USER |
-			    (mapping->prot & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA),
-			    sample, mapping, mapping_name(mapping) ?: "//anon");
+	struct mapping_record record = { KERNEL_PID, KERNEL_PID, start, size, 0 };
+
+	put_record_header(PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
+			  sizeof(record) + padded_size(name) + sizeof(struct sample_id));
+	put(&record, sizeof(record));
+	put_padded(name);
+	put_sample_id(KERNEL_PID, KERNEL_PID, 0);
 }
 
 static void export_kernel(void)
 {
-	/* With no time, perf takes these in before any sample that it has yet to sort. */
-	static const struct perfmon_sample kernel = { .pid = KERNEL_PID, .tid = KERNEL_PID };
 	char name[80] = "[", *line = NULL;
+	uint64_t start, size;
 	FILE *modules;
-	size_t size;
+	size_t room;
 
 	kernel_record = ftello(file);
-	put_mapping(PERF_RECORD_MISC_KERNEL, &kernel, &(struct perfmon_mapping){},
-		    "[kernel.kallsyms]_stext");
+	put_kernel_mapping(0, 0, KERNEL_MAPPING);
 
 	modules = fopen("/proc/modules", "re");
 	if (!modules)
 		return;
-	while (getline(&line, &size, modules) > 0) {
-		struct perfmon_mapping module = {};
-
-		if (sscanf(line, "%64s %" SCNu64 " %*s %*s %*s %" SCNx64, name + 1, &module.end,
-			   &module.start) != 3 || !module.start)
-			continue;
-		module.end += module.start;
-		put_mapping(PERF_RECORD_MISC_KERNEL, &kernel, &module, strcat(name, "]"));
-	}
+	while (getline(&line, &room, modules) > 0)
+		if (sscanf(line, "%64s %" SCNu64 " %*s %*s %*s %" SCNx64, name + 1, &size, &start) == 3 && start)
+			put_kernel_mapping(start, size, strcat(name, "]"));
 	free(line);
 	fclose(modules);
+}
+
+static void export_mapping(const struct perfmon_sample *sample, const struct mapped *mapping)
+{
+	if (mapping->object == kernel_object() && mapping->address && !kernel_record)
+		export_kernel();
+	else if (mapping->end && perf_lacks_mapping(sample, mapping))
+		put_mapping(sample, mapping);
 }
 
 /*
@@ -236,9 +285,8 @@ static void put_fork(const struct perfmon_ring_task *task)
 }
 
 /* perf is not told of an exit, after which it would not know the thread's last samples. */
-void perfdata_add_task(const struct perfmon_ring_task *task, void *unused)
+void perfdata_add_task(const struct perfmon_ring_task *task)
 {
-	(void)unused;
 	if (!task->tid)
 		return;
 	if (task->record.type == PERFMON_RECORD_EXIT) {
@@ -252,11 +300,6 @@ void perfdata_add_task(const struct perfmon_ring_task *task, void *unused)
 		put_name(PERF_RECORD_MISC_COMM_EXEC, task->pid, task->tid, task->name, task->time);
 }
 
-static bool has_addresses(void)
-{
-	return target.options.flags & PERFMON_OPEN_ADDRESS;
-}
-
 static void put_lost(uint64_t lost, uint64_t time)
 {
 	put_record_header(PERF_RECORD_LOST_SAMPLES, 0, 8 + sizeof(struct sample_id));
@@ -264,19 +307,46 @@ static void put_lost(uint64_t lost, uint64_t time)
 	put_sample_id(0, 0, time);
 }
 
-void perfdata_add_sample(const struct perfmon_sample *sample)
+/* Each level's part begins with a mark. Returns the number of words. */
+static size_t encode_chain(uint64_t *words, const struct mapped *code, size_t count)
 {
-	bool kernel = sample->flags & PERFMON_SAMPLE_KERNEL;
+	uint64_t level = 0;
+	size_t used = 0;
+
+	for (const struct mapped *frame = code; frame < code + count; frame++) {
+		uint64_t mark = !frame->object ? CHAIN_IS_CUT :
+				frame->object == kernel_object() ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+
+		if (mark != level)
+			words[used++] = mark;
+#ifdef __powerpc__
+		/* If its second word is a user address, perf takes the third for a raw link register. */
+		if (!level)
+			words[used++] = mark;
+#endif
+		if (frame->object)
+			words[used++] = frame->address;
+		level = mark;
+	}
+	return used;
+}
+
+void perfdata_add_sample(const struct perfmon_sample *sample, const struct mapped *code, size_t count,
+			 const struct mapped *data)
+{
+	uint64_t words[2 * MAX_PLACES + 1];
+	size_t nr_words = has_callers() ? encode_chain(words, code, count) : 0;
 
 	if (sample->name && sample->tid && perf_lacks_name(sample))
 		put_name(0, sample->pid, sample->tid, sample->name, sample->time);
-	if (kernel && !kernel_record)
-		export_kernel();
-	export_mapping(sample, sample->mapping);
-	export_mapping(sample, sample->data_mapping);
+	for (size_t i = count; i--;)
+		export_mapping(sample, &code[i]);
+	if (data)
+		export_mapping(sample, data);
 
-	put_record_header(PERF_RECORD_SAMPLE, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-			  has_addresses() ? 56 : 48);
+	put_record_header(PERF_RECORD_SAMPLE,
+			  sample->flags & PERFMON_SAMPLE_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+			  (6 + 3 * has_addresses() + has_callers() + nr_words) * sizeof(uint64_t));
 	put64(id_of(sample->event));
 	put64(sample->ip);
 	put32(sample->pid);
@@ -287,6 +357,15 @@ void perfdata_add_sample(const struct perfmon_sample *sample)
 	put32(sample->cpu);
 	put32(0);
 	put64(sample->period);
+	if (has_callers()) {
+		put64(nr_words);
+		put(words, nr_words * sizeof(*words));
+	}
+	/* perf report --mem-mode insists on a weight and a source. */
+	if (has_addresses()) {
+		put64(0);
+		put64(NO_DATA_SOURCE);
+	}
 }
 
 /* Every buffer has just been read. This lets perf sort a large file piecemeal. */
@@ -297,113 +376,11 @@ void perfdata_end_round(void)
 	round_has_records = false;
 }
 
-static void put_attr(unsigned int index, const struct perfmon_count *count)
-{
-	struct perf_event_attr attr = {
-		.size = PERF_ATTR_SIZE_VER3,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
-			       (has_addresses() ? PERF_SAMPLE_ADDR : 0),
-		.mmap = 1,
-		.mmap_data = has_addresses(),
-		.comm = 1,
-		.sample_id_all = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC,
-	};
-
-	perfmon_event_to_attr(perfmon_event(session.first, index), &attr);
-	if (target.options.frequency) {
-		attr.freq = 1;
-		attr.sample_freq = target.options.frequency;
-	}
-	if (count->flags & PERFMON_COUNT_CLOCK) {
-		attr.type = PERF_TYPE_SOFTWARE;
-		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	}
-	put(&attr, attr.size);
-}
-
-static void put_event_descriptions(const struct perfmon_count *counts)
-{
-	put32(perfmon_nr_events(session.first));
-	put32(PERF_ATTR_SIZE_VER3);
-	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++) {
-		const struct perfmon_event *event = perfmon_event(session.first, i);
-		char *name = format_text("%s%s",
-					 counts[i].flags & PERFMON_COUNT_CLOCK ? "cpu-clock" : event->name,
-					 event->levels == PERFMON_LEVEL_USER ? ":u" :
-					 event->levels == PERFMON_LEVEL_KERNEL ? ":k" : "");
-
-		put_attr(i, &counts[i]);
-		put32(1);
-		put_string(name);
-		put64(id_of(i));
-		free(name);
-	}
-}
-
-/* With it perf finds debug files, and notices a program that has been rebuilt. */
-static void put_build_id(const struct object *object)
-{
-	unsigned char id[BUILD_ID_SIZE + 4] = {};
-	const unsigned char *bits;
-	GElf_Addr address;
-	int size = object->elf ? dwfl_module_build_id(object->module, &bits, &address) : 0;
-
-	if (size <= 0 || size > BUILD_ID_SIZE || strlen(object->path) >= PATH_MAX)
-		return;
-	memcpy(id, bits, size);
-	id[BUILD_ID_SIZE] = size;
-	put_record_header(0, PERF_RECORD_MISC_USER | BUILD_ID_HAS_SIZE,
-			  4 + sizeof(id) + padded_size(object->path));
-	put32(KERNEL_PID);	/* the host, rather than a guest */
-	put(id, sizeof(id));
-	put_padded(object->path);
-}
-
-static void put_feature(enum feature feature, const struct perfmon_count *counts, char *const *argv)
-{
-	struct utsname system;
-	int argc = 0;
-
-	uname(&system);
-	switch (feature) {
-	case FEATURE_BUILD_ID:
-		object_for_each(put_build_id);
-		break;
-	case FEATURE_HOSTNAME:
-		put_string(system.nodename);
-		break;
-	case FEATURE_OSRELEASE:
-		put_string(system.release);
-		break;
-	case FEATURE_ARCH:
-		put_string(system.machine);
-		break;
-	case FEATURE_NRCPUS:
-		put32(sysconf(_SC_NPROCESSORS_CONF));
-		put32(sysconf(_SC_NPROCESSORS_ONLN));
-		break;
-	case FEATURE_CMDLINE:
-		while (argv[argc])
-			argc++;
-		put32(argc);
-		while (*argv)
-			put_string(*argv++);
-		break;
-	case FEATURE_EVENT_DESC:
-		put_event_descriptions(counts);
-		break;
-	}
-}
-
-static void put_features(struct header *header, const struct perfmon_count *counts,
-			 char *const *argv)
+static void put_features(const struct perfmon_count *counts, char *const *argv)
 {
 	static const enum feature features[] = {
 		FEATURE_BUILD_ID, FEATURE_HOSTNAME, FEATURE_OSRELEASE, FEATURE_ARCH, FEATURE_NRCPUS,
-		FEATURE_CMDLINE, FEATURE_EVENT_DESC,
+		FEATURE_CMDLINE, FEATURE_EVENT_DESC, FEATURE_NAMES,
 	};
 	struct section table[ARRAY_SIZE(features)];
 	uint64_t table_offset = ftello(file), end = table_offset + sizeof(table);
@@ -413,45 +390,23 @@ static void put_features(struct header *header, const struct perfmon_count *coun
 		put_feature(features[i], counts, argv);
 		table[i] = (struct section){ end, ftello(file) - end };
 		end += table[i].size;
-		header->features[0] |= 1ULL << features[i];
+		header.features[features[i] / 64] |= 1ULL << features[i] % 64;
 	}
 	seek(table_offset);
 	put(table, sizeof(table));
-	seek(roundup(end, 8));
 }
 
-static void put_events(struct header *header, const struct perfmon_count *counts)
-{
-	unsigned int nr_events = perfmon_nr_events(session.first);
-	uint64_t ids = ftello(file);
-
-	for (unsigned int i = 0; i < nr_events; i++)
-		put64(id_of(i));
-	header->attr_size = PERF_ATTR_SIZE_VER3 + sizeof(struct section);
-	header->attrs = (struct section){ ftello(file), nr_events * header->attr_size };
-	for (unsigned int i = 0; i < nr_events; i++) {
-		put_attr(i, &counts[i]);
-		put64(ids + i * sizeof(uint64_t));
-		put64(sizeof(uint64_t));
-	}
-}
-
-/* Returns false, having said why, if the file could not be written. */
+/* The places have their names. Returns false, having said why, if the file could not be written. */
 bool perfdata_close(const struct perfmon_count *counts, uint64_t lost, char *const *argv)
 {
-	struct header header = { .magic = MAGIC, .size = sizeof(header) };
-
 	if (lost)
 		put_lost(lost, now_ns());
-	/* perf takes a file with no record at all for a damaged one. */
 	put_record_header(RECORD_FINISHED_ROUND, 0, 0);
-	header.data = (struct section){ sizeof(header), ftello(file) - sizeof(header) };
-	put_features(&header, counts, argv);
-	put_events(&header, counts);
+	header.data.size = ftello(file) - header.data.offset;
+	put_features(counts, argv);
 	if (kernel_record)
 		complete_kernel_record();
-	seek(0);
-	put(&header, sizeof(header));
+	put_header_and_events(counts);
 
 	if ((fclose(file) || (!write_error && rename(draft_path, final_path))) && !write_error)
 		write_error = errno;

@@ -17,7 +17,7 @@ struct span {
 };
 
 struct told_mapping {
-	struct perfmon_mapping mapping;
+	struct mapped mapping;
 	struct span span;
 };
 
@@ -40,7 +40,7 @@ static int compare_tasks(const void *a, const void *b)
 /* Two that overlap are equal. */
 static int compare_ranges(const void *left, const void *right)
 {
-	const struct perfmon_mapping *a = left, *b = right;
+	const struct mapped *a = left, *b = right;
 
 	return a->end <= b->start ? -1 : a->start >= b->end;
 }
@@ -68,18 +68,13 @@ static struct span say_at(struct task *task, uint64_t time)
 	return span;
 }
 
-static bool is_same(const struct perfmon_mapping *a, const struct perfmon_mapping *b)
+static bool is_same(const struct mapped *a, const struct mapped *b)
 {
-	if (a->start != b->start || a->end != b->end || a->offset != b->offset || a->kind != b->kind ||
-	    a->prot != b->prot)
-		return false;
-	/* Each CPU's context has files of its own. */
-	return a->kind != PERFMON_MAPPING_FILE ||
-	       (a->file->inode == b->file->inode && a->file->mtime_ns == b->file->mtime_ns &&
-		a->file->device == b->file->device);
+	return a->start == b->start && a->end == b->end && a->offset == b->offset && a->prot == b->prot &&
+	       a->object == b->object;
 }
 
-bool perf_lacks_mapping(const struct perfmon_sample *sample, const struct perfmon_mapping *mapping)
+bool perf_lacks_mapping(const struct perfmon_sample *sample, const struct mapped *mapping)
 {
 	struct task *process = task_of(sample->pid);
 	struct told_mapping **found = tfind(mapping, &process->mappings, compare_ranges), *told;

@@ -8,55 +8,70 @@
 #include <unistd.h>
 
 #include "counts.h"
-#include "perfdata.h"
-#include "profile.h"
+#include "locate.h"
 
-/* Buffers are read when half full, and this often, so that mapped files are opened early. */
+/* Buffers are read when half full, and this often. */
 #define ROUND_NS		(250 * NS_PER_MS)
-#define DEFAULT_LINES		20
 #define GOOD_NUMBER_OF_SAMPLES	1000
 #define SHORTEST_GOOD_PERIOD	50000
-#define MAX_FREQUENCY		100000
 
 static struct {
-	enum profile_kind kind;
 	uint64_t range_start, range_end;
 	bool has_range;
-	size_t max_lines;
+	bool quiet;
 	const char *data_path, *report_path;
-} settings = { .max_lines = DEFAULT_LINES };
+} settings;
 
 /* For each event */
 static struct result {
-	struct profile profile;
 	uint64_t out_of_range;
 	uint64_t own;		/* taken in this program, on a CPU that it watches */
+	uint64_t no_user;	/* of an event of the user level, while the CPU ran none */
 	uint64_t inexact;
 } *results;
 static struct perfmon_count *counts;
+static struct recording recording;
 
 static uint64_t samples, lost, skipped, throttles;
 static bool shows_progress;
 static uint32_t own_pid;
 
+/* A clock knows no levels, so it also goes off in the idle loop and in the kernel's own threads. */
+static bool is_of_no_program(const struct perfmon_sample *sample)
+{
+	return (target.cpus.count || target.cgroup) && (!sample->ip || sample->flags & PERFMON_SAMPLE_KERNEL) &&
+	       perfmon_event(session.first, sample->event)->levels == PERFMON_LEVEL_USER;
+}
+
 static void take_sample(const struct perfmon_sample *sample, void *pm)
 {
 	struct result *result = &results[sample->event];
+	const struct located *located;
 
 	if (sample->pid == own_pid) {
 		result->own++;
-		return;
-	}
-	if (settings.has_range &&
-	    (sample->address < settings.range_start || sample->address >= settings.range_end)) {
+	} else if (is_of_no_program(sample)) {
+		result->no_user++;
+	} else if (settings.has_range &&
+		   (sample->address < settings.range_start || sample->address >= settings.range_end)) {
 		result->out_of_range++;
-		return;
+	} else {
+		samples++;
+		result->inexact += !!(sample->flags & PERFMON_SAMPLE_INEXACT);
+		located = locate(pm, sample);
+		recording_add(&recording, sample, &located->chain);
+		if (settings.data_path)
+			perfdata_add_sample(sample, located->code, located->count,
+					    view.kind == VIEW_CODE ? NULL : &located->data);
 	}
-	samples++;
-	result->inexact += !!(sample->flags & PERFMON_SAMPLE_INEXACT);
-	profile_add(&result->profile, pm, sample);
+}
+
+static void take_task(const struct perfmon_ring_task *task, void *unused)
+{
+	if (task->record.type != PERFMON_RECORD_FORK && task->pid == task->tid)
+		recording_name_process(&recording, task->pid, task->name);
 	if (settings.data_path)
-		perfdata_add_sample(sample);
+		perfdata_add_task(task);
 }
 
 static void drain(struct monitor *monitor)
@@ -65,16 +80,37 @@ static void drain(struct monitor *monitor)
 		die("%s", perfmon_errmsg());
 }
 
+static const char *make_title(void)
+{
+	char *title;
+	size_t size;
+	FILE *out = must(open_memstream(&title, &size));
+
+	target_print(out);
+	fclose(out);
+	return intern_and_free(title);
+}
+
 static void opened(void)
 {
+	struct perfmon_count *kinds = counts_alloc();
+	unsigned int nr_events = perfmon_nr_events(session.first);
 	struct monitor *monitor;
 
 	counts = counts_alloc();
-	results = must(calloc(perfmon_nr_events(session.first), sizeof(*results)));
-	for (unsigned int i = 0; i < perfmon_nr_events(session.first); i++)
-		results[i].profile.kind = settings.kind;
+	results = must(calloc(nr_events, sizeof(*results)));
+	counts_add_monitor(kinds, session.monitors);
+	recording_init(&recording, nr_events);
+	recording.has_callers = target.options.flags & PERFMON_OPEN_CALLERS;
+	recording.by_frequency = target.options.frequency;
+	recording.title = make_title();
+	for (unsigned int i = 0; i < nr_events; i++)
+		recording.profiles[i].event = perfdata_event_name(i, &kinds[i]);
+	if (settings.data_path)
+		perfdata_begin(kinds);
+	free(kinds);
 	for_each_monitor(monitor)
-		perfmon_on_task(monitor->pm, perfdata_add_task, NULL);
+		perfmon_on_task(monitor->pm, take_task, NULL);
 }
 
 static void tick(void)
@@ -140,6 +176,8 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 		fputs("none fell within --range.\n", out);
 	else if (lost)
 		fputs("all were lost.\n", out);
+	else if (result->no_user)
+		fputs("no program ran at user level.\n", out);
 	else if (result->own)
 		fputs("the only ones were taken in perfmon itself.\n", out);
 	else if (!count->total_ns)
@@ -165,7 +203,7 @@ static void print_event(FILE *out, unsigned int index)
 	const struct perfmon_event *event = perfmon_event(session.first, index);
 	const struct perfmon_count *count = &counts[index];
 	const struct result *result = &results[index];
-	const struct profile *profile = &result->profile;
+	const struct profile *profile = &recording.profiles[index];
 	bool clock = count->flags & PERFMON_COUNT_CLOCK;
 	const char *unit = clock || event->flags & PERFMON_EVENT_TIME ? " ns" : "";
 
@@ -188,15 +226,15 @@ static void print_event(FILE *out, unsigned int index)
 		fprintf(out, "Left out: %s outside --range.\n", grouped(result->out_of_range));
 	if (result->own)
 		fprintf(out, "Left out: %s in perfmon itself.\n", grouped(result->own));
-	if (result->inexact && settings.kind == PROFILE_FUNCTIONS)
+	if (result->no_user)
+		fprintf(out, "Left out: %s while the CPU was idle, or ran only the kernel.\n",
+			grouped(result->no_user));
+	if (result->inexact && view.kind == VIEW_CODE)
 		fprintf(out, "Taken in the kernel, and charged to the code that entered it: %s.\n",
 			grouped(result->inexact));
-	if (profile->unplaced)
-		fprintf(out, "Unknown: %s whose mapping is hidden from you, or could not be looked up.\n",
-			grouped(profile->unplaced));
 
 	if (profile->samples)
-		profile_print(profile, out, settings.max_lines);
+		print_profile(out, &recording, profile);
 	else
 		explain_no_samples(out, event, result, count);
 }
@@ -254,50 +292,96 @@ static void parse_range(const char *text)
 	settings.has_range = true;
 }
 
+/* As perf has it: dwarf, dwarf,SIZE or fp */
+static void parse_call_graph(const char *text)
+{
+	char *copy = must(strdup(text)), *size = copy, *method = trim(strsep(&size, ","));
+
+	if (!strcasecmp(method, "lbr"))
+		die("the CPU's record of branches is not served; use --call-graph dwarf, which is -g, or fp");
+	target.options.flags &= ~PERFMON_OPEN_FRAME_POINTERS;
+	target.options.flags |= PERFMON_OPEN_CALLERS;
+	target.options.stack_size = 0;
+	if (parse_choice("--call-graph", method, "dwarf, fp"))
+		target.options.flags |= PERFMON_OPEN_FRAME_POINTERS;
+	if (size && target.options.flags & PERFMON_OPEN_FRAME_POINTERS)
+		die("--call-graph fp takes no size: it follows up to %d callers", PERFMON_MAX_CALLERS);
+	if (size)
+		target.options.stack_size = parse_quantity("the size of the stack's copy", size, 1024, 1,
+							   PERFMON_MAX_STACK_SIZE);
+	free(copy);
+}
+
+/* perf's -m: pages, or bytes if a unit follows */
+static uint64_t parse_pages(const char *text)
+{
+	char *copy = must(strdup(text)), *number = trim(copy), *unit = number + strspn(number, "0123456789 ");
+	uint64_t factor = *unit ? 1 : getpagesize(), bytes;
+
+	if (!strcasecmp(unit, "b"))
+		*unit = '\0';
+	bytes = parse_quantity("-m", number, 1024, 1, INT64_MAX / factor) * factor;
+	free(copy);
+	return bytes;
+}
+
 enum {
 	OPTION_RANDOM = FIRST_OWN_OPTION,
-	OPTION_DATA,
+	OPTION_CALL_GRAPH,
 	OPTION_RANGE,
 	OPTION_LOSSLESS,
 	OPTION_BUFFER,
-	OPTION_TOP,
 	OPTION_REPORT,
 };
 
 static const struct argp_option options[] = {
 	{ "period", 'c', "N", 0, "Take a sample every N events; k, M and G may follow", 0 },
+	{ "count", 'c', NULL, OPTION_ALIAS, NULL, 0 },
 	{ "freq", 'F', "HZ", 0, "Take so many samples in a second of running, in place of a period", 0 },
 	{ "random", OPTION_RANDOM, NULL, 0, "Vary each period by up to an eighth", 0 },
-	{ "data", OPTION_DATA, "symbol|mapping", OPTION_ARG_OPTIONAL, "Rank data addresses, by symbol unless told otherwise", 0 },
+	{ NULL, 'g', NULL, 0, "Record each sample's callers", 0 },
+	{ "call-graph", OPTION_CALL_GRAPH, "dwarf[,SIZE]|fp", 0, "The same, from a copy of SIZE bytes of the stack, or by frame pointers", 0 },
+	{ NULL, 'd', NULL, 0, "The same as --data", 0 },
 	{ "range", OPTION_RANGE, "START-END", 0, "Keep only these data addresses, in hexadecimal; also START+LENGTH", 0 },
 	{ "lossless", OPTION_LOSSLESS, NULL, 0, "Make a thread wait while its buffer is full", 0 },
 	{ "buffer", OPTION_BUFFER, "SIZE", 0, "Bytes for each CPU; k, M and G may follow", 0 },
-	{ "top", OPTION_TOP, "N", 0, "Show N lines, or with 0 all; the default is 20", 0 },
-	{ "output", 'o', "FILE", 0, "Also write the samples to FILE, for 'perf report'", 0 },
+	{ "mmap-pages", 'm', "PAGES", 0, "The same in pages, unless B, k, M or G follows", 0 },
+	{ "output", 'o', "FILE", 0, "Also write the samples to FILE, for 'perfmon report' and 'perf report'", 0 },
 	{ "report", OPTION_REPORT, "FILE", 0, "Print to FILE, or - for standard output, instead of standard error", 0 },
+	{ "quiet", 'q', NULL, 0, "Print no report", 0 },
 	{}
 };
 
+static void check_settings(struct argp_state *state)
+{
+	if (settings.has_range && view.kind == VIEW_CODE)
+		argp_error(state, "--range is for data addresses: add --data");
+	if ((view.callers_of || view.by_total) && !(target.options.flags & PERFMON_OPEN_CALLERS) && !view.inlined)
+		argp_error(state, "--callers and --total need callers: add -g");
+	if (settings.quiet && !settings.data_path && !view.folded_path && !view.flamegraph_path)
+		argp_error(state, "with -q nothing would be left of the samples: add -o perf.data");
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	const char *next = state->next < state->argc ? state->argv[state->next] : NULL;
-
 	switch (key) {
 	case 'c':
 		target.options.period = parse_quantity("the period", arg, 1000, 1, INT64_MAX);
 		break;
 	case 'F':
-		target.options.frequency = parse_quantity("-F", arg, 1000, 1, MAX_FREQUENCY);
+		target.options.frequency = parse_quantity("-F", arg, 1000, 1, PERFMON_MAX_FREQUENCY);
 		break;
 	case OPTION_RANDOM:
 		target.options.flags |= PERFMON_OPEN_RANDOM;
 		break;
-	case OPTION_DATA:
-		/* An optional argument should follow "=", but nobody's program is called this. */
-		if (!arg && next && (!strcasecmp(next, "symbol") || !strcasecmp(next, "mapping")))
-			arg = state->argv[state->next++];
-		settings.kind = arg && parse_choice("--data", arg, "symbol", "mapping") ?
-				PROFILE_DATA_MAPPINGS : PROFILE_DATA_SYMBOLS;
+	case 'g':
+		target.options.flags |= PERFMON_OPEN_CALLERS;
+		break;
+	case OPTION_CALL_GRAPH:
+		parse_call_graph(arg);
+		break;
+	case 'd':
+		view.kind = view.kind ?: VIEW_DATA_SYMBOLS;
 		break;
 	case OPTION_RANGE:
 		parse_range(arg);
@@ -308,8 +392,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_BUFFER:
 		target.options.buffer_size = parse_quantity("--buffer", arg, 1024, 1, INT64_MAX);
 		break;
-	case OPTION_TOP:
-		settings.max_lines = parse_quantity("--top", arg, 0, 0, UINT32_MAX) ?: SIZE_MAX;
+	case 'm':
+		target.options.buffer_size = parse_pages(arg);
 		break;
 	case 'o':
 		settings.data_path = arg;
@@ -317,9 +401,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_REPORT:
 		settings.report_path = arg;
 		break;
+	case 'q':
+		settings.quiet = true;
+		break;
 	case ARGP_KEY_SUCCESS:
-		if (settings.has_range && settings.kind == PROFILE_FUNCTIONS)
-			argp_error(state, "--range is for data addresses: add --data");
+		check_settings(state);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -327,12 +413,30 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
+static void finish_report(FILE *report)
+{
+	if (settings.quiet) {
+		if (lost)
+			note("%s sample%s lost", grouped(lost), plural(lost));
+		return;
+	}
+	begin_report(report);
+	print_report(report);
+	if (settings.data_path) {
+		fputs("The samples are in ", report);
+		print_for_terminal(report, settings.data_path);
+		fputs(", for 'perfmon report -i' and 'perf report -i'.\n", report);
+	}
+	close_report(report, settings.report_path);
+}
+
 int record_main(int argc, char **argv)
 {
+	static const struct argp_child children[] = { { .argp = &target_argp }, { .argp = &view_argp }, {} };
 	static const struct argp argp = {
 		.options = options,
 		.parser = parse_option,
-		.children = target_argp,
+		.children = children,
 		.doc = "Sample events, and show in which functions or data they happen.\vThe default event is cycles, or with --data page-faults. With -p, -t, -G, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
 	};
 	static const struct session_ops ops = { .opened = opened, .ready = drain, .tick = tick };
@@ -341,33 +445,32 @@ int record_main(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, NULL);
 	target.options.flags |= PERFMON_OPEN_SAMPLE | PERFMON_OPEN_MAPPINGS;
-	if (settings.kind != PROFILE_FUNCTIONS)
+	if (view.kind != VIEW_CODE)
 		target.options.flags |= PERFMON_OPEN_ADDRESS;
+	if (settings.data_path || view.key == BY_PROCESS)
+		target.options.flags |= PERFMON_OPEN_TASKS;
 	if (!target.events)
-		target_add_events(settings.kind == PROFILE_FUNCTIONS ? "cycles" : "page-faults");
+		target_add_events(view.kind == VIEW_CODE ? "cycles" : "page-faults");
+	if (settings.data_path)
+		view_protect(settings.data_path, settings.report_path);
 	/* Opening a FIFO may wait, and a signal that ends that must find no draft to leave behind. */
 	report = open_report(settings.report_path);
+	view_open_files();
 	signals_mind_output(report);
-	if (settings.data_path) {
+	if (settings.data_path)
 		perfdata_open(settings.data_path);
-		target.options.flags |= PERFMON_OPEN_TASKS;
-	}
 	own_pid = getpid();
-	shows_progress = isatty(STDERR_FILENO);
+	shows_progress = isatty(STDERR_FILENO) && !settings.quiet;
 
 	status = session_run(&ops);
 	collect_results();
+	name_places(settings.data_path || view_needs_lines());
+	rank(&recording);
 	if (settings.data_path && !perfdata_close(counts, lost, argv)) {
 		settings.data_path = NULL;
 		status = EXIT_TROUBLE;
 	}
-	begin_report(report);
-	print_report(report);
-	if (settings.data_path) {
-		fputs("The samples are in ", report);
-		print_for_terminal(report, settings.data_path);
-		fputs(", for 'perf report -i'.\n", report);
-	}
-	close_report(report, settings.report_path);
+	finish_report(report);
+	write_pictures(&recording);
 	return session_end(status);
 }

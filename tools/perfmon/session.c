@@ -15,7 +15,7 @@
 #define MAX_SLEEP_MS		60000
 
 /* What is waited for. Each monitor then has two entries: its context, and its process. */
-enum { WAIT_SIGNALS, WAIT_COMMAND, WAIT_MONITORS };
+enum { WAIT_SIGNALS, WAIT_COMMAND, WAIT_ORDERS, WAIT_MONITORS };
 
 struct session session;
 
@@ -24,16 +24,6 @@ static pid_t command;
 static bool command_exited, done;
 static int command_status;
 static size_t nr_alive;		/* of the processes and threads that -p and -t have named */
-
-static void raise_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(resource, &limit);
-}
 
 static struct pollfd *entries_of(const struct monitor *monitor)
 {
@@ -47,6 +37,7 @@ static void prepare_to_wait(int signal_fd, int command_fd)
 	waited = must(calloc(WAIT_MONITORS + 2 * session.nr_monitors, sizeof(*waited)));
 	waited[WAIT_SIGNALS] = (struct pollfd){ .fd = signal_fd, .events = POLLIN };
 	waited[WAIT_COMMAND] = (struct pollfd){ .fd = command_fd, .events = POLLIN };
+	waited[WAIT_ORDERS] = (struct pollfd){ .fd = region_fd(), .events = POLLIN };
 	for_each_monitor(monitor) {
 		entries_of(monitor)[0] = (struct pollfd){ .fd = perfmon_fd(monitor->pm), .events = POLLIN };
 		entries_of(monitor)[1] = (struct pollfd){ .fd = monitor->pidfd, .events = POLLIN };
@@ -69,7 +60,8 @@ static void serve_monitor(struct monitor *monitor, const struct session_ops *ops
 	if (!entries[0].revents)
 		return;
 	if (perfmon_wait(monitor->pm, 0) > 0) {
-		ops->ready(monitor);
+		if (ops->ready)
+			ops->ready(monitor);
 		return;
 	}
 	monitor_read_name(monitor);
@@ -79,22 +71,32 @@ static void serve_monitor(struct monitor *monitor, const struct session_ops *ops
 		target_has_gone(&entries[0]);
 }
 
+static uint64_t in_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
+}
+
 /* Until it is reaped, an exited thread still has its name. */
 static void reap_command(void)
 {
+	struct rusage usage = {};
+
 	if (target_is_command())
 		monitor_read_name(session.monitors);
-	command_exited = waitpid(command, &command_status, 0) == command;
+	command_exited = wait4(command, &command_status, 0, &usage) == command;
+	session.has_times = command_exited && target_is_command();
+	session.user_ns = in_ns(usage.ru_utime);
+	session.system_ns = in_ns(usage.ru_stime);
 	done = true;
 }
 
 static int milliseconds_to_sleep(void)
 {
-	uint64_t now = now_ns();
+	uint64_t now = now_ns(), next = MIN(session.next_tick, region_deadline());
 
-	if (session.next_tick == NEVER)
+	if (next == NEVER)
 		return -1;
-	return session.next_tick <= now ? 0 : MIN(howmany(session.next_tick - now, NS_PER_MS), MAX_SLEEP_MS);
+	return next <= now ? 0 : MIN(howmany(next - now, NS_PER_MS), MAX_SLEEP_MS);
 }
 
 static void serve_once(const struct session_ops *ops)
@@ -106,31 +108,22 @@ static void serve_once(const struct session_ops *ops)
 			die("cannot wait: %m");
 		return;
 	}
+	if (waited[WAIT_ORDERS].revents && !region_take_orders())
+		waited[WAIT_ORDERS].fd = -1;
 	for_each_monitor(monitor)
 		serve_monitor(monitor, ops);
 	if (waited[WAIT_COMMAND].revents)
 		reap_command();
-	done |= waited[WAIT_SIGNALS].revents;
+	done = done || waited[WAIT_SIGNALS].revents || region_mind_time();
 	if (!done && now_ns() >= session.next_tick)
 		ops->tick();
-}
-
-/* Last of all, so that they do not count the setting up. A target may have gone meanwhile. */
-static void start_monitors(void)
-{
-	struct monitor *monitor;
-
-	for_each_monitor(monitor)
-		if (perfmon_start(monitor->pm) && perfmon_last_error()->reason != PERFMON_E_NOT_LOADED)
-			die("%s", perfmon_errmsg());
 }
 
 static void unload_monitors(void)
 {
 	struct monitor *monitor;
 
-	for_each_monitor(monitor)
-		perfmon_stop(monitor->pm);
+	region_end();
 	session.finished = now_ns();
 	show_progress("");
 	for_each_monitor(monitor) {
@@ -147,22 +140,21 @@ int session_run(const struct session_ops *ops)
 	struct monitor *monitor;
 	int signal_fd, command_fd = -1;
 
+	launch_change_surroundings();
 	if (target.command) {
 		command = launch_prepare(target.command);
 		command_fd = syscall(SYS_pidfd_open, command, 0);
 		if (command_fd < 0)
 			die("cannot wait for the command: %m");
 	}
-	raise_limit(RLIMIT_NOFILE);
-	raise_limit(RLIMIT_MEMLOCK);
-	signal(SIGCHLD, SIG_DFL);
-	signal_fd = signals_take_over(command_fd);
+	signals_pass_on_to(command_fd);
+	signal_fd = signals_take_over();
 	monitors_open(command);
 	prepare_to_wait(signal_fd, command_fd);
-	ops->opened();
+	if (ops->opened)
+		ops->opened();
 
-	if (!target_is_command())
-		start_monitors();
+	region_begin();
 	session.started = now_ns();
 	session.next_tick = NEVER;
 	if (ops->tick) {
@@ -174,7 +166,7 @@ int session_run(const struct session_ops *ops)
 	while (!done)
 		serve_once(ops);
 
-	/* The command only set the duration, and what was watched has gone. */
+	/* The time is up; or the command only set the duration, and what was watched has gone. */
 	if (command && !command_exited && !signals_given_up_for())
 		kill(command, SIGTERM);
 	unload_monitors();
@@ -188,10 +180,36 @@ int session_run(const struct session_ops *ops)
 	return 128 + signals_given_up_for();
 }
 
+/* For another run. What was incomplete stays so. */
+void session_close(void)
+{
+	signals_pass_on_to(-1);
+	if (command) {
+		close(waited[WAIT_COMMAND].fd);
+		waitpid(-1, NULL, WNOHANG);
+	}
+	monitors_close();
+	free(waited);
+	session = (struct session){ .gaps = session.gaps };
+	command_exited = false;
+	done = false;
+}
+
+static bool command_died_of_sigint(void)
+{
+	return command_exited && WIFSIGNALED(command_status) && WTERMSIG(command_status) == SIGINT;
+}
+
+/* Whether no more runs are wanted */
+bool session_was_interrupted(void)
+{
+	return signals_have_come() || command_died_of_sigint();
+}
+
 /* The report is out. A shell ends its loop at Ctrl-C only if we die of that signal too. */
 int session_end(int status)
 {
-	if (command_exited ? WIFSIGNALED(command_status) && WTERMSIG(command_status) == SIGINT :
+	if (command_exited ? command_died_of_sigint() :
 			     signals_given_up_for() == SIGINT && (command || signals_came_from_terminal()))
 		signals_die_of(SIGINT);
 	if (status || !target.strict || !session.gaps)

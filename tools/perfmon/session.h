@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One run of stat or record. Each target has a monitor (monitor.c), and the module
+ * One run of stat, record or compare. Each target has a monitor (monitor.c), and the module
  * follows its threads. session.c waits for whatever happens next, launch.c starts
  * the command, and signals.c sees to it that the run can always be ended.
  */
@@ -22,10 +22,10 @@ struct monitor {
 };
 
 /**
- * struct session_ops - a subcommand's part
+ * struct session_ops - a subcommand's part, all of it optional
  * @opened: every monitor has its context, and the command has not begun
  * @ready: a monitor has samples or counts that want reading
- * @tick: optional. session.next_tick has come.
+ * @tick: session.next_tick has come.
  */
 struct session_ops {
 	void (*opened)(void);
@@ -51,6 +51,8 @@ struct session {
 	unsigned int gaps;		/* GAP_*, of all that has been shown */
 	uint64_t started, finished;
 	uint64_t next_tick;
+	bool has_times;			/* the command was the target, and has exited */
+	uint64_t user_ns, system_ns;
 };
 
 extern struct session session;
@@ -60,18 +62,34 @@ extern struct session session;
 
 /* session.c */
 int session_run(const struct session_ops *ops);
+void session_close(void);
+bool session_was_interrupted(void);
 int session_end(int status);
 void session_print_heading(FILE *out);
 
+/* region.c */
+extern const struct argp region_argp;
+bool region_begins_at_exec(void);
+void region_begin(void);
+void region_end(void);
+uint64_t region_counted_ns(void);
+uint64_t region_deadline(void);
+bool region_mind_time(void);
+int region_fd(void);
+bool region_take_orders(void);
+
 /* monitor.c */
 void monitors_open(pid_t command);
+void monitors_close(void);
 void monitor_read_name(struct monitor *monitor);
 struct perfmon_status monitor_status(const struct monitor *monitor);
 unsigned int monitor_gaps(const struct monitor *monitor);
 void monitor_explain_gaps(const struct monitor *monitor);
 
 /* signals.c */
-int signals_take_over(int pidfd);
+int signals_take_over(void);
+void signals_pass_on_to(int pidfd);
+bool signals_have_come(void);
 void signals_mind_output(FILE *file);
 void signals_before_dying(void (*clean_up)(void));
 int signals_given_up_for(void);
@@ -79,6 +97,7 @@ bool signals_came_from_terminal(void);
 __attribute__((noreturn)) void signals_die_of(int number);
 
 /* launch.c */
+void launch_change_surroundings(void);
 pid_t launch_prepare(char **command);
 void launch_release(void);
 int launch_exit_status(int wait_status);

@@ -24,12 +24,13 @@
 static const int endings[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
 
 static sigset_t taken, inherited_ignored;
-static int command_fd, wake_fd;
+static atomic_int command_fd = -1;
+static int wake_fd;
 static struct pollfd outputs[2] = { { STDERR_FILENO, POLLOUT, 0 }, { -1, POLLOUT, 0 } };
 static void (*cleaner)(void);
 
 static atomic_int given_up_for;
-static atomic_bool from_terminal;
+static atomic_bool from_terminal, any_came;
 
 /* The latest signal, while it still has consequences */
 static struct {
@@ -71,6 +72,7 @@ static void take_signal(const siginfo_t *info)
 	if (given_up_for && latest.ms_since >= STALL_MS)
 		signals_die_of(number);
 
+	any_came = true;
 	from_terminal = typed;
 	latest.number = number;
 	latest.insists |= !typed;
@@ -117,19 +119,20 @@ static void *watch(void *unused)
 	return unused;
 }
 
-/* Returns a descriptor that becomes readable when the run is to end. @pidfd may be -1. */
-int signals_take_over(int pidfd)
+/* Returns a descriptor that becomes readable when the run is to end. */
+int signals_take_over(void)
 {
 	struct sigaction old;
 	pthread_t watcher;
 
+	if (wake_fd)
+		return wake_fd;
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
 		sigaddset(&taken, endings[i]);
 		if (!sigaction(endings[i], NULL, &old) && old.sa_handler == SIG_IGN)
 			sigaddset(&inherited_ignored, endings[i]);
 	}
 	sigprocmask(SIG_BLOCK, &taken, NULL);
-	command_fd = pidfd;
 	wake_fd = eventfd(0, EFD_CLOEXEC);
 	if (wake_fd < 0)
 		die("cannot wait for signals: %m");
@@ -137,6 +140,17 @@ int signals_take_over(int pidfd)
 	if (errno)
 		die("cannot start a thread: %m");
 	return wake_fd;
+}
+
+/* The command's descriptor, or -1 while there is none */
+void signals_pass_on_to(int pidfd)
+{
+	command_fd = pidfd;
+}
+
+bool signals_have_come(void)
+{
+	return any_came;
 }
 
 /* These two come before signals_take_over(). */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "counts.h"
+#include "runs.h"
 
 #define MAX_INTERVAL_MS		(24 * 3600 * 1000)
 
@@ -29,7 +29,9 @@ static const struct counts_owner everybody = { .cpu = -1, .pid = -1, .tid = -1 }
 static struct counts_output output;
 static const char *output_path;
 static bool per_thread, per_process, per_cpu;
-static uint64_t interval_ns;
+static bool appends;
+static unsigned int detail;
+static uint64_t interval_ns, repeats;
 
 static struct row new_row(const struct monitor *monitor, uint64_t id)
 {
@@ -157,12 +159,16 @@ static void print_rows(uint64_t now)
 {
 	struct perfmon_count *total = counts_alloc();
 	struct counts_owner all = everybody;
+	uint64_t counted_ns = region_counted_ns();
+	static uint64_t shown_ns;
 
 	for (size_t i = 0; i < session.nr_monitors; i++) {
 		read_whole(&session.monitors[i], &wholes[i]);
 		read_members(&session.monitors[i]);
 	}
-	if (!output.begun)
+	output.counted_ns = counted_ns - shown_ns;
+	shown_ns = counted_ns;
+	if (!output.begun && !appends)
 		begin_report(output.file);
 	for (struct row *row = wholes; row < wholes + session.nr_monitors; row++) {
 		show_news(row, now, output.itemised && !has_members(row->monitor) && !row->gone, total);
@@ -192,69 +198,109 @@ static void tick(void)
 	session.next_tick = now + interval_ns - (now - session.started) % interval_ns;
 }
 
-/* Why the perf engine refuses @event, or PERFMON_E_NONE */
-static uint32_t refusal_of(const char *event)
+static void print_times(void)
 {
-	struct perfmon_options options = PERFMON_OPTIONS(.engine = PERFMON_ENGINE_PERF);
-	struct perfmon *pm = perfmon_open(event, &options);
-	uint32_t reason = pm ? PERFMON_E_NONE : perfmon_last_error()->reason;
-
-	perfmon_close(pm);
-	return reason;
+	if (session.has_times)
+		fprintf(output.file, "\n%.3f s user, %.3f s system\n", (double)session.user_ns / NS_PER_SECOND,
+			(double)session.system_ns / NS_PER_SECOND);
 }
 
-/* Returns the usual events that had to be left out, as a list. */
-static const char *choose_default_events(void)
+static int run_once(void)
 {
-	static const char *const hardware[] = {
-		"cycles", "instructions", "branches", "branch-misses"
-	};
-	static char lacking[64];
+	struct session_ops ops = { .opened = opened, .ready = read_members, .tick = interval_ns ? tick : NULL };
+	int status = session_run(&ops);
 
-	target_add_events("task-clock,context-switches,cpu-migrations,page-faults");
-	for (size_t i = 0; i < ARRAY_SIZE(hardware); i++) {
-		uint32_t reason = target.options.engine == PERFMON_ENGINE_DIRECT ? PERFMON_E_NO_MODEL :
-										   refusal_of(hardware[i]);
+	print_rows(session.finished);
+	if (output.format == FORMAT_TABLE)
+		print_times();
+	return status;
+}
 
-		/* The direct engine will run, and every model of it has these two. */
-		if (!i && target.options.engine != PERFMON_ENGINE_PERF &&
-		    (reason == PERFMON_E_NO_MODEL || reason == PERFMON_E_PMU_BUSY)) {
-			target_add_events("cycles,instructions");
-			break;
-		}
-		/* Any other refusal is no reason to drop the event: the real run reports it. */
-		if (reason == PERFMON_E_NO_EVENT || reason == PERFMON_E_BAD_EVENT ||
-		    reason == PERFMON_E_PMU_BUSY)
-			sprintf(lacking + strlen(lacking), "%s%s", *lacking ? ", " : "", hardware[i]);
-		else
-			target_add_events(hardware[i]);
+/* The means take the place of the last run's own figures. */
+static int run_repeatedly(void)
+{
+	static struct runs runs;
+	struct counts_owner all = everybody;
+	int status = 0;
+
+	while (runs.elapsed.count < repeats && (!runs.elapsed.count || !session_was_interrupted())) {
+		if (runs.elapsed.count)
+			session_close();
+		show_progress_bar("runs", runs.elapsed.count, repeats);
+		status = runs_add(&runs) ?: status;
 	}
-	return lacking;
+	session.finished = session.started + series_mean(&runs.elapsed);
+	session.user_ns = series_mean(&runs.user);
+	session.system_ns = series_mean(&runs.system);
+	output.counted_ns = series_mean(&runs.counted);
+	output.runs = runs.events;
+	all.gaps = runs.gaps;
+
+	if (!appends)
+		begin_report(output.file);
+	counts_print(&output, session.finished - session.started, &all, runs_mean_counts(&runs));
+	if (output.format != FORMAT_TABLE)
+		return status;
+	print_times();
+	if (runs.elapsed.count > 1)
+		fprintf(output.file, "%sMeans of %s runs. The spread is the standard deviation; the elapsed time's is %.2f%%.\n",
+			session.has_times ? "" : "\n", grouped(runs.elapsed.count), 100 * series_spread(&runs.elapsed));
+	return status;
 }
 
 enum {
 	OPTION_PER_THREAD = FIRST_OWN_OPTION,
 	OPTION_PER_PROCESS,
-	OPTION_PER_CPU,
 	OPTION_CSV,
 	OPTION_JSON,
+	OPTION_APPEND,
 };
 
 static const struct argp_option options[] = {
 	{ "per-thread", OPTION_PER_THREAD, NULL, 0, "Show each thread", 0 },
 	{ "per-process", OPTION_PER_PROCESS, NULL, 0, "Show each process", 0 },
-	{ "per-cpu", OPTION_PER_CPU, NULL, 0, "Show each CPU, with -a or -C", 0 },
+	{ "per-cpu", 'A', NULL, 0, "Show each CPU, with -a or -C", 0 },
+	{ "no-aggr", 'A', NULL, OPTION_ALIAS, NULL, 0 },
 	{ "interval", 'I', "MS", 0, "Show what was counted in every MS milliseconds", 0 },
+	{ "interval-print", 'I', NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
+	{ "repeat", 'r', "N", 0, "Run the command N times, and show the means and their spread", 0 },
+	{ "detailed", 'd', NULL, 0, "Also count the caches' misses; twice and thrice add more", 0 },
 	{ "csv", OPTION_CSV, NULL, 0, "Print CSV, with a heading", 0 },
 	{ "json", OPTION_JSON, NULL, 0, "Print one JSON object a line", 0 },
+	{ "field-separator", 'x', "TEXT", 0, "Print perf's fields, with TEXT between them", 0 },
+	{ NULL, 'j', NULL, 0, "Print perf's fields, as JSON", 0 },
 	{ "output", 'o', "FILE", 0, "Print to FILE, or - for standard output, instead of standard error", 0 },
+	{ "append", OPTION_APPEND, NULL, 0, "Keep what is in that file", 0 },
+	{ NULL, 'q', NULL, OPTION_HIDDEN, NULL, 0 },
 	{}
 };
 
+static void choose_format(struct argp_state *state, enum counts_format format)
+{
+	if (output.format != FORMAT_TABLE && output.format != format)
+		argp_error(state, "choose either --csv or --json, or perf's fields by -x or -j");
+	output.format = format;
+}
+
+static void check_options(struct argp_state *state)
+{
+	if (per_cpu && !target.cpus.count)
+		argp_error(state, "--per-cpu needs CPUs to watch: add -a or -C LIST");
+	if (per_thread && per_process)
+		argp_error(state, "choose either --per-thread or --per-process");
+	if ((per_thread || per_process) && (target.cpus.count || target.cgroup))
+		argp_error(state, "--per-%s needs a command or -p, not CPUs or a cgroup",
+			   per_thread ? "thread" : "process");
+	if (per_process && target.tids.count)
+		argp_error(state, "-t watches threads alone: use --per-thread");
+	if (repeats && !target.command)
+		argp_error(state, "-r repeats a command; to watch for a second each time, add -- sleep 1");
+	if (repeats && (interval_ns || per_thread || per_process || per_cpu))
+		argp_error(state, "-r gives the means of whole runs, so it goes with neither -I nor --per-...");
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-	enum counts_format format = key == OPTION_CSV ? FORMAT_CSV : FORMAT_JSON;
-
 	switch (key) {
 	case OPTION_PER_THREAD:
 		per_thread = true;
@@ -262,31 +308,44 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	case OPTION_PER_PROCESS:
 		per_process = true;
 		break;
-	case OPTION_PER_CPU:
+	case 'A':
 		per_cpu = true;
 		break;
 	case 'I':
 		interval_ns = parse_quantity("-I", arg, 0, 1, MAX_INTERVAL_MS) * NS_PER_MS;
 		break;
+	case 'r':
+		repeats = parse_quantity("-r", arg, 0, 1, MAX_RUNS);
+		break;
+	case 'd':
+		detail++;
+		break;
 	case OPTION_CSV:
+		choose_format(state, FORMAT_CSV);
+		break;
 	case OPTION_JSON:
-		if (output.format != FORMAT_TABLE && output.format != format)
-			argp_error(state, "choose either --csv or --json");
-		output.format = format;
+		choose_format(state, FORMAT_JSON);
+		break;
+	case 'x':
+		if (!*arg)
+			argp_error(state, "-x needs a separator, as in -x,");
+		choose_format(state, FORMAT_PERF_CSV);
+		output.separator = strcmp(arg, "\\t") ? arg : "\t";
+		break;
+	case 'j':
+		choose_format(state, FORMAT_PERF_JSON);
 		break;
 	case 'o':
 		output_path = arg;
 		break;
+	case OPTION_APPEND:
+		appends = true;
+		break;
+	case 'q':
+		argp_error(state, "stat has no -q: -o FILE takes the counts off the terminal");
+		break;
 	case ARGP_KEY_SUCCESS:
-		if (per_cpu && !target.cpus.count)
-			argp_error(state, "--per-cpu needs CPUs to watch: add -a or -C LIST");
-		if (per_thread && per_process)
-			argp_error(state, "choose either --per-thread or --per-process");
-		if ((per_thread || per_process) && (target.cpus.count || target.cgroup))
-			argp_error(state, "--per-%s needs a command or -p, not CPUs or a cgroup",
-				   per_thread ? "thread" : "process");
-		if (per_process && target.tids.count)
-			argp_error(state, "-t watches threads alone: use --per-thread");
+		check_options(state);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -296,32 +355,29 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 
 int stat_main(int argc, char **argv)
 {
+	static const struct argp_child children[] = { { .argp = &target_argp }, {} };
 	static const struct argp argp = {
 		.options = options,
 		.parser = parse_option,
-		.children = target_argp,
+		.children = children,
 		.doc = "Count events in a command, in running processes or threads, in a cgroup or on CPUs.\vWith -p, -t, -G, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
 	};
-	static struct session_ops ops = { .opened = opened, .ready = read_members };
-	const char *lacking = "";
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, NULL);
 	if (!target.events)
-		lacking = choose_default_events();
+		add_default_events();
+	add_detailed_events(detail);
 	target.by_member = per_thread || per_process;
 	output.itemised = target.by_member || per_cpu;
 	output.items = per_cpu ? "CPU" : per_thread ? "thread" : "process";
 	output.timed = interval_ns;
 	output.file = open_report(output_path);
 	signals_mind_output(output.file);
-	if (interval_ns)
-		ops.tick = tick;
 
-	status = session_run(&ops);
-	print_rows(session.finished);
-	if (*lacking && output.format == FORMAT_TABLE)
-		fprintf(output.file, "\nNot available here: %s. 'perfmon doctor' says why.\n", lacking);
+	status = repeats ? run_repeatedly() : run_once();
+	if (output.format == FORMAT_TABLE)
+		print_lacking_events(output.file);
 	close_report(output.file, output_path);
 	return session_end(status);
 }

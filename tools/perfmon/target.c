@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "target.h"
+#include "session.h"
 
 #define MAX_CPU		65535
 
@@ -135,6 +135,11 @@ void target_add_events(const char *events)
 	free(old);
 }
 
+void target_choose_engine(const char *name)
+{
+	target.options.engine = PERFMON_ENGINE_DIRECT + parse_choice("--engine", name, "direct, perf");
+}
+
 static void check_target(struct argp_state *state)
 {
 	char online[4096];
@@ -188,8 +193,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 		target.no_follow = true;
 		break;
 	case OPTION_ENGINE:
-		target.options.engine = parse_choice("--engine", arg, "direct", "perf") ?
-					PERFMON_ENGINE_PERF : PERFMON_ENGINE_DIRECT;
+		target_choose_engine(arg);
 		break;
 	case 'h':
 		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
@@ -206,13 +210,14 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return 0;
 }
 
-static const struct argp argp = {
+static const struct argp_child children[] = { { .argp = &region_argp }, {} };
+
+const struct argp target_argp = {
 	.options = options,
 	.parser = parse_option,
+	.children = children,
 	.args_doc = "[--] COMMAND [ARG...]\n{-p PID | -t TID | -G CGROUP | -a | -C LIST} [[--] COMMAND [ARG...]]",
 };
-
-const struct argp_child target_argp[] = { { .argp = &argp }, {} };
 
 static void print_numbers(FILE *out, const char *one, const char *many,
 			  const struct numbers *numbers)
@@ -271,6 +276,12 @@ const char *levels_name(uint32_t levels)
 	if (levels == PERFMON_LEVEL_USER)
 		return "user";
 	return levels == PERFMON_LEVEL_KERNEL ? "kernel" : "user+kernel";
+}
+
+/* As it follows an event's name */
+const char *levels_suffix(uint32_t levels)
+{
+	return levels == PERFMON_LEVEL_USER ? ":u" : levels == PERFMON_LEVEL_KERNEL ? ":k" : "";
 }
 
 const char *engine_name(uint32_t engine)

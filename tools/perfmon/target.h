@@ -25,19 +25,22 @@ struct target {
 	bool no_follow;
 	bool by_member;			/* keep the counts of each thread and process */
 	bool strict;
+	bool quiet_command;		/* it gets no input, and its output is dropped */
 };
 
 extern struct target target;
-extern const struct argp_child target_argp[];
+extern const struct argp target_argp;
 
 /* Subcommands number their long options from here. */
 #define FIRST_OWN_OPTION	0x200
 
 void target_add_events(const char *events);
+void target_choose_engine(const char *name);
 int target_open_cgroup(void);
 struct perfmon *target_open_on_best_engine(const char *events, struct perfmon_options *options);
 void target_print(FILE *out);
 const char *levels_name(uint32_t levels);
+const char *levels_suffix(uint32_t levels);
 const char *engine_name(uint32_t engine);
 
 static inline bool target_is_command(void)

@@ -4,6 +4,7 @@
  * Here they are printed so that no terminal, spreadsheet or parser obeys them.
  */
 #include <string.h>
+#include <wchar.h>
 
 #include "util.h"
 
@@ -37,18 +38,20 @@ static bool is_printable(int code)
 	bool turns_direction = (code >= 0x202a && code <= 0x202e) ||
 			       (code >= 0x2066 && code <= 0x2069);
 
-	return code >= ' ' && (code < 0x7f || code >= 0xa0) && !turns_direction;
+	return code >= ' ' && (code < 0x7f || code >= 0xa0) && !turns_direction &&
+	       code != 0xfffe && code != 0xffff;
 }
 
 /* Returns the columns taken. With no @out, prints nothing. */
 static int print_next(FILE *out, const char **text)
 {
 	const char *start = *text;
+	int code = next_character(text);
 
-	if (is_printable(next_character(text))) {
+	if (is_printable(code)) {
 		if (out)
 			fwrite(start, 1, *text - start, out);
-		return 1;
+		return wcwidth(code) < 0 ? 1 : wcwidth(code);
 	}
 	for (const char *byte = start; out && byte < *text; byte++)
 		fprintf(out, "\\x%02x", (unsigned char)*byte);
@@ -71,11 +74,37 @@ void print_padded(FILE *out, const char *text, int width)
 	fprintf(out, "%*s", columns < width ? width - columns : 0, "");
 }
 
-void print_for_csv(FILE *out, const char *text)
+/* In exactly @width columns. A longer text loses its middle, as both ends tell names apart. */
+void print_fitted(FILE *out, const char *text, int width)
+{
+	int left = print_for_terminal(NULL, text), used = 0;
+
+	if (left > width) {
+		for (const char *next = text; used + print_next(NULL, &next) <= width * 2 / 3;)
+			used += print_next(out, &text);
+		left -= used;
+		used += fprintf(out, "...");
+		while (*text && left > width - used)
+			left -= print_next(NULL, &text);
+	}
+	print_padded(out, text, width - used);
+}
+
+void print_for_xml(FILE *out, const char *text)
+{
+	while (*text) {
+		if (strchr("<>&\"'", *text))
+			fprintf(out, "&#%d;", *text++);
+		else
+			print_next(out, &text);
+	}
+}
+
+void print_for_csv(FILE *out, const char *text, const char *separator)
 {
 	char first = text[strspn(text, "\n ")];
 	bool formula = first && strchr("=+-@", first);
-	bool quoted = formula || strpbrk(text, "\",;\n ");
+	bool quoted = formula || strpbrk(text, "\",;\n ") || strstr(text, separator);
 
 	fputs(formula ? "\"'" : quoted ? "\"" : "", out);
 	while (*text) {

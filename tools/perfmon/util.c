@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "util.h"
@@ -23,6 +23,19 @@ void show_progress(const char *text)
 	fprintf(stderr, "%-*s\r", shown, text);
 	fflush(stderr);
 	shown = length;
+}
+
+void show_progress_bar(const char *what, uint64_t done, uint64_t all)
+{
+	static const char bar[] = "##############################";
+	char *text;
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	text = format_text("[%-*.*s] %s of %s %s", (int)strlen(bar), (int)(done * strlen(bar) / all), bar,
+			   grouped(done), grouped(all), what);
+	show_progress(text);
+	free(text);
 }
 
 static void print_note(const char *format, va_list args)
@@ -62,6 +75,27 @@ void *must(void *allocated)
 	return allocated;
 }
 
+/* An array has room for the next power of two. */
+void *make_room(void *array, size_t count, size_t item_size)
+{
+	return count & (count - 1) ? array : must(reallocarray(array, 2 * count ?: 1, item_size));
+}
+
+/* @array may be NULL if it is empty. */
+void sort(void *array, size_t count, size_t item_size, int (*compare_items)(const void *, const void *))
+{
+	if (count)
+		qsort(array, count, item_size, compare_items);
+}
+
+/* What is only nice to keep must leave half of the descriptors for what is needed. */
+bool can_keep_open(int fd)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)fd < limit.rlim_cur / 2;
+}
+
 char *format_text(const char *format, ...)
 {
 	va_list args;
@@ -88,12 +122,22 @@ const char *group_digits(char *buffer, uint64_t number)
 	return buffer;
 }
 
-uint64_t now_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+uint64_t now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t wall_time_of(clockid_t clock, uint64_t time)
+{
+	return read_clock(CLOCK_REALTIME) - (read_clock(clock) - time);
 }
 
 char *trim(char *text)
@@ -137,16 +181,21 @@ uint64_t parse_quantity(const char *option, const char *text, unsigned int kilo,
 	return value;
 }
 
-/* Returns 0 for @first and 1 for @second. */
-int parse_choice(const char *option, const char *text, const char *first, const char *second)
+int parse_choice(const char *option, const char *text, const char *choices)
 {
 	char *copy = must(strdup(text)), *word = trim(copy);
-	int choice = !strcasecmp(word, first) ? 0 : !strcasecmp(word, second) ? 1 : -1;
+	const char *choice = choices;
 
-	free(copy);
-	if (choice < 0)
-		die("%s takes '%s' or '%s', not '%s'", option, first, second, text);
-	return choice;
+	for (int place = 0; *choice; place++) {
+		size_t length = strcspn(choice, ",");
+
+		if (strlen(word) == length && !strncasecmp(word, choice, length)) {
+			free(copy);
+			return place;
+		}
+		choice += length + strspn(choice + length, ", ");
+	}
+	die("%s takes one of %s; not '%s'", option, choices, text);
 }
 
 /* Without its last line end. Leaves @text alone on failure. */
@@ -186,27 +235,4 @@ pid_t read_status_field(pid_t tid, const char *field)
 		return -1;
 	found = strstr(status, field);
 	return found ? atoi(found + strlen(field)) : -1;
-}
-
-/* Standard output is the command's, so the default is standard error. */
-FILE *open_report(const char *path)
-{
-	FILE *report = !path ? stderr : !strcmp(path, "-") ? stdout : fopen(path, "ae");
-
-	if (!report)
-		die("cannot write %s: %m", path);
-	return report;
-}
-
-/* An old report is kept until there is a new one. Only a regular file can be emptied. */
-void begin_report(FILE *report)
-{
-	if (report != stderr && report != stdout && ftruncate(fileno(report), 0) && errno != EINVAL)
-		die("cannot empty the report's file: %m");
-}
-
-void close_report(FILE *report, const char *path)
-{
-	if (fflush(report) || ferror(report) || (report != stderr && fclose(report)))
-		die("cannot write %s: %m", path && strcmp(path, "-") ? path : "the report");
 }

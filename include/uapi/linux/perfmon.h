@@ -17,6 +17,8 @@
 #define PERFMON_ABI_VERSION	1
 #define PERFMON_NAME_SIZE	32
 #define PERFMON_MAX_REGS	64	/* PMC and PMD numbers are below this */
+#define PERFMON_MAX_FREQUENCY	100000
+#define PERFMON_MAX_STACK_SIZE	262144
 #define PERFMON_SYSCALL_BASE	9000	/* unassigned; published for old programs */
 
 /*
@@ -99,6 +101,8 @@ enum perfmon_reason {
 	PERFMON_E_NO_RING,		/* EINVAL: value = how many rings there are */
 	PERFMON_E_NO_FILE,		/* ENOENT: no mapping record has named this file */
 	PERFMON_E_FREQUENCY,		/* EINVAL: value = the highest; the lowest is 1 */
+	PERFMON_E_NO_CALLERS,		/* EOPNOTSUPP: no call chains on this architecture */
+	PERFMON_E_STACK_SIZE,		/* EINVAL: value = the largest; a multiple of 8 */
 
 	PERFMON_NR_REASONS		/* grows; not part of the ABI */
 };
@@ -128,6 +132,7 @@ enum perfmon_field {
 	PERFMON_F_FREQUENCY,
 	PERFMON_F_RING,
 	PERFMON_F_FILE,
+	PERFMON_F_STACK_SIZE,
 
 	PERFMON_NR_FIELDS		/* grows; not part of the ABI */
 };
@@ -233,6 +238,7 @@ enum perfmon_format {
 #define PERFMON_CTX_TASK_PMDS	0x80	/* has the PMDs of enum perfmon_task_pmd too */
 #define PERFMON_CTX_MAPPINGS	0x10000	/* ring samples carry a struct perfmon_sample_keys */
 #define PERFMON_CTX_TASKS	0x20000	/* the ring gets records of forks, execs and exits */
+#define PERFMON_CTX_CALLERS	0x40000	/* MAPPINGS, and a struct perfmon_sample_callers too */
 
 /* Counters that the module keeps by itself, on any model. They need no PMC. */
 enum perfmon_task_pmd {
@@ -254,7 +260,10 @@ struct perfmon_create {
 	__u32 cookie;		/* comes back in v2.0 messages */
 	__u32 buffer_flags;	/* comes back in the v2.8 header */
 	__u64 map_size;		/* out: of all buffers, rounded up to pages */
-	__u64 reserved[7];
+	union {
+		__u64 reserved[7];
+		__u64 stack_size;	/* CALLERS: bytes to copy; 0: follow frame pointers */
+	};
 };
 
 struct perfmon_pmc {

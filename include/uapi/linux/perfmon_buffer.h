@@ -33,10 +33,11 @@ enum perfmon_record_type {
 	PERFMON_RECORD_PAD,
 	PERFMON_RECORD_SAMPLE,
 	PERFMON_RECORD_MAPPING,		/* struct perfmon_ring_mapping */
-	PERFMON_RECORD_NAME,		/* this and the rest: struct perfmon_ring_task */
+	PERFMON_RECORD_NAME,		/* this and the next three: struct perfmon_ring_task */
 	PERFMON_RECORD_FORK,		/* a new thread or process */
 	PERFMON_RECORD_EXEC,
 	PERFMON_RECORD_EXIT,		/* also of a member that escapes from its tree */
+	PERFMON_RECORD_CODE,		/* struct perfmon_ring_code */
 };
 
 struct perfmon_record {
@@ -48,6 +49,7 @@ struct perfmon_record {
 #define PERFMON_SAMPLE_KERNEL	0x1	/* ip is a kernel address */
 #define PERFMON_SAMPLE_INEXACT	0x2	/* ip is where the thread entered the kernel, or 0 */
 #define PERFMON_SAMPLE_KEYS	0x4	/* a struct perfmon_sample_keys follows the values */
+#define PERFMON_SAMPLE_CALLERS	0x8	/* a struct perfmon_sample_callers follows that */
 
 /* Later versions may add parts after the values, each announced by a flag. */
 struct perfmon_ring_sample {
@@ -69,7 +71,7 @@ struct perfmon_ring_sample {
 /*
  * A key leads from a sample to a record in the same ring. It is 0 if there is none.
  * One below PERFMON_KEY_AHEAD means the latest earlier record of the right type
- * with that key. Any other means the next mapping record that "answers" it, which
+ * with that key. Any other means the next such record that "answers" it, which
  * is in the ring at the latest when the next CONSUME returns.
  */
 #define PERFMON_KEY_AHEAD	512
@@ -79,7 +81,34 @@ struct perfmon_sample_keys {
 	__u16 ip;		/* its mapping */
 	__u16 address;		/* that of the data address */
 	__u16 name;		/* the thread's */
-	__u16 reserved;
+	__u16 code;		/* with callers: all the code of its process */
+};
+
+#define PERFMON_MAX_CALLERS	127	/* in the kernel, and again by frame pointers */
+
+#define PERFMON_CALLERS_KERNEL_CUT	0x1	/* there were more than are given */
+#define PERFMON_CALLERS_USER_CUT	0x2	/* likewise, or they are hidden */
+#define PERFMON_CALLERS_32_BIT		0x4	/* the thread runs 32-bit code */
+#define PERFMON_CALLERS_STACK_TOP	0x8	/* the copy ends where the stack began */
+
+/*
+ * words[] has the kernel's return addresses, innermost first. Then come either the
+ * user level's, or its registers and a copy of its stack.
+ *
+ * Registers are in the order of their DWARF numbers, from 0. On POWER the link
+ * register follows r31. There a function need not have a frame, or have saved its
+ * return address, so each list of addresses begins with the link register. The user
+ * level's goes on with the slot of every frame, the innermost one's included.
+ */
+struct perfmon_sample_callers {
+	__u16 flags;		/* PERFMON_CALLERS_* */
+	__u16 nr_kernel;
+	__u16 nr_user;
+	__u16 nr_regs;
+	__u64 user_ip;		/* 0 if the user level is left out */
+	__u64 stack_start;	/* the address of the copy */
+	__u64 stack_size;	/* a page that was not in memory is given as zeros */
+	__u64 words[];
 };
 
 enum perfmon_mapping_kind {
@@ -108,6 +137,17 @@ struct perfmon_ring_mapping {
 	__u32 reserved;
 };
 
+#define PERFMON_MAX_CODE_MAPPINGS	2048
+
+/* An address space's executable mappings, lowest first. None if they could not be listed. */
+struct perfmon_ring_code {
+	struct perfmon_record record;
+	__u16 answers;
+	__u16 key;		/* for later samples, or 0 */
+	__u32 count;
+	struct perfmon_ring_mapping mappings[];	/* without their records and keys */
+};
+
 #define PERFMON_COMM_SIZE	16
 
 struct perfmon_ring_task {
@@ -123,6 +163,7 @@ struct perfmon_ring_task {
 };
 
 #define PERFMON_FILE_OPEN	0x1
+#define PERFMON_FILE_KEEP	0x2	/* with OPEN: it is to be opened once more */
 
 /* A mapped file, as it was when a sample fell into it */
 struct perfmon_file {
@@ -134,6 +175,8 @@ struct perfmon_file {
 	__u64 inode;
 	__u64 size;
 	__u64 mtime_ns;
+	__u64 ctime_ns;
+	__u64 reserved;
 	char path[4096];	/* as the process that mapped it saw it */
 };
 

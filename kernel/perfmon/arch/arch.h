@@ -6,6 +6,7 @@
 #define PERFMON_ARCH_ARCH_H
 
 #include "base/model.h"
+#include "output/callers.h"
 
 struct linux_binprm;
 struct task_struct;

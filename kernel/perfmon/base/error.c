@@ -51,6 +51,7 @@ static int errno_of(enum perfmon_reason reason)
 	case PERFMON_E_NO_EVENT:
 	case PERFMON_E_FOREIGN_EVENT:
 		return -ENOENT;
+	case PERFMON_E_NO_CALLERS:
 	case PERFMON_E_NO_INTERRUPT:
 	case PERFMON_E_KERNEL_SUPPORT:
 		return -EOPNOTSUPP;

@@ -12,7 +12,7 @@
 
 #define SCOPE_FLAGS	(PERFMON_CTX_SYSTEM_WIDE | PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
 #define SPREAD_FLAGS	(PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
-#define RECORD_FLAGS	(PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS)
+#define RECORD_FLAGS	(PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS | PERFMON_CTX_CALLERS)
 #define CONTEXT_FLAGS	(PERFMON_CTX_BLOCK | PERFMON_CTX_NO_MSG | PERFMON_CTX_USER_CONTROL | \
 			 PERFMON_CTX_SHARE | PERFMON_CTX_TASK_PMDS | SCOPE_FLAGS | RECORD_FLAGS)
 
@@ -70,6 +70,22 @@ static int check_scope_and_records(const struct perfmon_create *args, struct per
 	       perfmon_check_exclusive(flags, PERFMON_CTX_CGROUP | PERFMON_CTX_BLOCK, err);
 }
 
+static int check_callers(const struct perfmon_create *args, struct perfmon_error *err)
+{
+	struct perfmon_create rest = *args;
+
+	if (args->flags & PERFMON_CTX_CALLERS) {
+		if (!perfmon_unwinder)
+			return perfmon_refuse(err, PERFMON_E_NO_CALLERS, PERFMON_F_FLAGS,
+					      PERFMON_CTX_CALLERS);
+		if (args->stack_size > PERFMON_MAX_STACK_SIZE || !IS_ALIGNED(args->stack_size, 8))
+			return perfmon_refuse(err, PERFMON_E_STACK_SIZE, PERFMON_F_STACK_SIZE,
+					      PERFMON_MAX_STACK_SIZE);
+		rest.stack_size = 0;
+	}
+	return perfmon_check_reserved(rest.reserved, err);
+}
+
 static int check_create(const struct perfmon_create *args, struct perfmon_error *err)
 {
 	if (!perfmon_dialect_find(args->dialect))
@@ -77,7 +93,7 @@ static int check_create(const struct perfmon_create *args, struct perfmon_error 
 	if (!perfmon_buffer_format_find(args->format))
 		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_FORMAT, args->format);
 
-	return perfmon_check_reserved(args->reserved, err) ?:
+	return check_callers(args, err) ?:
 	       perfmon_check_flags(args->flags, CONTEXT_FLAGS, err) ?:
 	       perfmon_check_exclusive(args->flags, PERFMON_CTX_BLOCK | PERFMON_CTX_SYSTEM_WIDE,
 				       err) ?:
@@ -137,6 +153,8 @@ int perfmon_context_create(struct perfmon_context *ctx, struct perfmon_request *
 	if (ret)
 		return ret;
 
+	if (args->flags & PERFMON_CTX_CALLERS)
+		args->flags |= PERFMON_CTX_MAPPINGS;
 	ctx->flags = args->flags;
 	ctx->dialect = args->dialect;
 	ctx->rules = perfmon_dialect_find(args->dialect);

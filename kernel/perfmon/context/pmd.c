@@ -7,7 +7,6 @@
 
 #include "commands.h"
 #include "instance/hold.h"
-#include "instance/period.h"
 
 #define ACTION_FLAGS	(PERFMON_PMD_NOTIFY | PERFMON_PMD_RANDOM | PERFMON_PMD_ADAPT)
 #define PMD_FLAGS	(ACTION_FLAGS | PERFMON_PMD_KEEP_VALUES | PERFMON_PMD_KEEP_ACTIONS)

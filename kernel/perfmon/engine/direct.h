@@ -60,7 +60,7 @@ static inline void perfmon_direct_leave(struct perfmon_instance *inst)
 static inline void perfmon_direct_interrupt(struct pt_regs *regs, unsigned long ip)
 {
 	struct perfmon_instance *inst = __this_cpu_read(perfmon_direct_running);
-	struct perfmon_trap trap = { .ip = ip, .user = user_mode(regs), .limited = true };
+	struct perfmon_trap trap = { .regs = regs, .ip = ip, .user = user_mode(regs), .limited = true };
 
 	if (inst)
 		perfmon_serve_trap(inst, &trap);

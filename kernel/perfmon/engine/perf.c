@@ -187,6 +187,7 @@ void perfmon_perf_overflow(struct perf_event *event, struct perf_sample_data *da
 {
 	u32 type = event->attr.type;
 	struct perfmon_trap trap = {
+		.regs = regs,
 		.ip = instruction_pointer(regs),
 		.address = perfmon_event_sample_address(data),
 		.source = event,

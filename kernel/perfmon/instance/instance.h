@@ -45,6 +45,7 @@ struct perfmon_scope;
 
 /**
  * struct perfmon_trap - an interrupt or exception that may mean an overflow
+ * @regs: the registers that it interrupted, or NULL
  * @ip: where it struck
  * @address: the data address of its event, or 0
  * @source: the engine's name for that event
@@ -53,6 +54,7 @@ struct perfmon_scope;
  * @from_timer: it is our own timer, which always leaves the thread time to run
  */
 struct perfmon_trap {
+	struct pt_regs *regs;
 	unsigned long ip;
 	u64 address;
 	const void *source;

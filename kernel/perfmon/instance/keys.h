@@ -12,7 +12,7 @@
 /* inst->keys is freed with kfree() once no work pins the instance. */
 int perfmon_keys_create(struct perfmon_instance *inst, struct perfmon_files *files);
 
-/* Under the gate: fill in inst->sample.keys. @address is the data's, or 0. */
+/* Under the gate: fill in the sample's keys, and which callers it gets. @address is the data's, or 0. */
 void perfmon_keys_find(struct perfmon_instance *inst, struct task_struct *task, u64 address);
 
 /* With no lock held: write, or for ever give up, the records that keys are waiting for. */

@@ -4,8 +4,6 @@
 
 #include "instance.h"
 
-#define PERFMON_MAX_FREQUENCY	100000
-
 /* Under the gate: PMD @num of the active set is due to be reloaded with @value. Returns what with. */
 u64 perfmon_next_period(struct perfmon_instance *inst, unsigned int num, u64 value);
 

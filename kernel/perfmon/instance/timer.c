@@ -83,6 +83,7 @@ static enum hrtimer_restart expire(struct hrtimer *timer)
 {
 	struct pt_regs *regs = get_irq_regs();
 	struct perfmon_trap trap = {
+		.regs = regs,
 		.ip = regs ? instruction_pointer(regs) : 0,
 		.user = regs && user_mode(regs),
 		.limited = true,

@@ -47,6 +47,10 @@ static inline struct file *perfmon_file_open_root(const struct path *root, const
 #define file_user_path(file) (&(file)->f_path)
 #endif
 
+#ifndef HAVE_INODE_GET_CTIME
+#define inode_get_ctime(inode) ((inode)->i_ctime)
+#endif
+
 #ifndef HAVE_INODE_GET_MTIME
 #define inode_get_mtime(inode) ((inode)->i_mtime)
 #endif

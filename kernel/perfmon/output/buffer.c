@@ -40,6 +40,15 @@ const struct perfmon_buffer_format *perfmon_buffer_format_find(unsigned int id)
 	return formats[array_index_nospec(id, ARRAY_SIZE(formats))];
 }
 
+static const struct perfmon_buffer_format *format_for(const struct perfmon_create *args)
+{
+	if (args->flags & PERFMON_CTX_CALLERS)
+		return &perfmon_chained_ring_format;
+	if (args->flags & PERFMON_CTX_MAPPINGS)
+		return &perfmon_keyed_ring_format;
+	return perfmon_buffer_format_find(args->format);
+}
+
 static unsigned long stride(const struct perfmon_create *args)
 {
 	return round_up(args->buffer_size, PERFMON_HEADER_SIZE);
@@ -50,7 +59,7 @@ static int check_sizes(const struct perfmon_buffer_format *format,
 		       unsigned int pieces, struct perfmon_error *err)
 {
 	u64 most = round_down(PERFMON_MAX_BUFFER / pieces, PERFMON_HEADER_SIZE);
-	u64 least = format->least_data ? PERFMON_HEADER_SIZE + format->least_data(model) : 0;
+	u64 least = format->least_data ? PERFMON_HEADER_SIZE + format->least_data(model, args) : 0;
 	u64 size = args->buffer_size, most_watermark;
 
 	if (size && !least)
@@ -96,8 +105,7 @@ int perfmon_buffer_create(struct perfmon_buffer *buffer, const struct perfmon_mo
 	unsigned long bytes = PAGE_ALIGN(stride(args) * pieces);
 	int ret;
 
-	buffer->format = args->flags & PERFMON_CTX_MAPPINGS ? &perfmon_keyed_ring_format :
-			 perfmon_buffer_format_find(args->format);
+	buffer->format = format_for(args);
 	ret = check_sizes(buffer->format, model, args, pieces, err);
 	if (ret || !bytes)
 		return ret;

@@ -9,6 +9,7 @@
 #include <linux/sizes.h>
 
 #include "base/model.h"
+#include "callers.h"
 
 #define PERFMON_MAX_BUFFER	SZ_512M
 
@@ -26,8 +27,10 @@ struct perfmon_site {
  * @pmds: its values
  * @blank: PMDs to record as 0. Valid only if the counter has smpl_pmds.
  * @nr_values: how many those are; likewise
+ * @user_callers: for a ring with callers
  * @num: the counter
  * @keys: for a ring with mappings
+ * @kernel_regs: for a ring with callers; NULL if the kernel's are left out
  */
 struct perfmon_sample {
 	struct perfmon_site site;
@@ -35,8 +38,10 @@ struct perfmon_sample {
 	const struct perfmon_pmd_state *pmds;
 	u64 blank;
 	u32 nr_values;
+	enum perfmon_user_callers user_callers;
 	unsigned long num;
 	struct perfmon_sample_keys keys;
+	struct pt_regs *kernel_regs;
 };
 
 /* What a buffer reports after a change. 0 means that nothing needs doing. */
@@ -52,6 +57,7 @@ struct perfmon_buffer;
  * @name: for fdinfo
  * @id: for users
  * @has_watermark: CREATE may give one
+ * @flags: the PERFMON_CTX_* for which it adds parts to each sample
  * @least_data: the fewest bytes after the header that serve @model. NULL if this
  *	format has no memory, and then all below are NULL but @write.
  * @init: the memory is there, and zeroed
@@ -68,8 +74,9 @@ struct perfmon_buffer_format {
 	const char *name;
 	enum perfmon_format id;
 	bool has_watermark;
+	u32 flags;
 
-	u32 (*least_data)(const struct perfmon_model *model);
+	u32 (*least_data)(const struct perfmon_model *model, const struct perfmon_create *args);
 	void (*init)(struct perfmon_buffer *buffer, const struct perfmon_model *model,
 		     const struct perfmon_create *args);
 	unsigned int (*write)(struct perfmon_buffer *buffer, const struct perfmon_sample *sample);
@@ -83,7 +90,8 @@ struct perfmon_buffer_format {
 };
 
 extern const struct perfmon_buffer_format perfmon_ring_format, perfmon_keyed_ring_format,
-					  perfmon_v20_format, perfmon_v28_format;
+					  perfmon_chained_ring_format, perfmon_v20_format,
+					  perfmon_v28_format;
 
 /*
  * Users map the memory, so it is output only: nothing is ever read back from
@@ -111,6 +119,7 @@ struct perfmon_buffer {
 			u32 end;	/* of the data, as an offset */
 			u32 usable;	/* the data's size, less what is set aside */
 			u32 watermark;
+			u32 stack_size;
 		} ring;
 	};
 	struct mm_struct *charged;
@@ -131,8 +140,7 @@ void perfmon_buffer_destroy(struct perfmon_buffer *buffer);
 /* Records other than samples. These fail if the ring has no room. */
 bool perfmon_ring_append(struct perfmon_buffer *buffer, const struct perfmon_record *record);
 bool perfmon_ring_set_aside(struct perfmon_buffer *buffer, u32 size);
-void perfmon_ring_append_set_aside(struct perfmon_buffer *buffer,
-				   const struct perfmon_record *record);
+void perfmon_ring_release(struct perfmon_buffer *buffer, u32 size);
 bool perfmon_ring_has_room(const struct perfmon_buffer *buffer, u32 size);
 
 /* Count overflows that went by with no sample. */

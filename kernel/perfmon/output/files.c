@@ -21,7 +21,7 @@ struct entry {
 	kuid_t opener;
 	u32 number;
 	u64 stamp;
-	u64 device, inode, size, mtime_ns;
+	u64 device, inode, size, mtime_ns, ctime_ns;
 	char path[];
 };
 
@@ -35,11 +35,9 @@ struct perfmon_files {
 	bool reads_all;
 };
 
-static u64 mtime_ns(const struct inode *inode)
+static u64 in_ns(struct timespec64 time)
 {
-	struct timespec64 mtime = inode_get_mtime(inode);
-
-	return timespec64_to_ns(&mtime);
+	return timespec64_to_ns(&time);
 }
 
 /* A file that is @written through its mapping stays the same file. */
@@ -47,7 +45,10 @@ u64 perfmon_inode_stamp(const struct inode *inode, bool written)
 {
 	u64 stamp = perfmon_mix(perfmon_mix(inode->i_sb->s_dev, inode->i_ino), inode->i_generation);
 
-	return written ? stamp : perfmon_mix(perfmon_mix(stamp, mtime_ns(inode)), inode->i_size);
+	if (written)
+		return stamp;
+	/* A program can set the time of modification, but not that of the change. */
+	return perfmon_mix(perfmon_mix(stamp, in_ns(inode_get_ctime(inode))), inode->i_size);
 }
 
 static bool caller_reads_all(void)
@@ -108,7 +109,8 @@ static struct entry *add_entry(struct perfmon_files *files, struct file *file, u
 	entry->device = new_encode_dev(inode->i_sb->s_dev);
 	entry->inode = inode->i_ino;
 	entry->size = i_size_read(inode);
-	entry->mtime_ns = mtime_ns(inode);
+	entry->mtime_ns = in_ns(inode_get_mtime(inode));
+	entry->ctime_ns = in_ns(inode_get_ctime(inode));
 	entry->opener = file->f_cred->fsuid;
 	memcpy(entry->path, text, size);
 	files->path_bytes += size;
@@ -139,8 +141,8 @@ u32 perfmon_files_add(struct perfmon_files *files, struct file *file, bool writt
 	return entry ? entry->number : 0;
 }
 
-/* Returns a descriptor or an error. Either way the table lets go of the file. */
-static int hand_over(struct perfmon_files *files, struct entry *entry)
+/* Returns a descriptor or an error. Either way the table lets go of the file, or can @keep it. */
+static int hand_over(struct perfmon_files *files, struct entry *entry, bool keep)
 {
 	struct path path = {};
 	struct file *file;
@@ -150,8 +152,13 @@ static int hand_over(struct perfmon_files *files, struct entry *entry)
 	if (!uid_eq(current_fsuid(), entry->opener) && !caller_reads_all())
 		return -EPERM;
 	mutex_lock(&files->lock);
-	swap(path, entry->held);
-	files->nr_held -= !!path.dentry;
+	if (keep) {
+		path = entry->held;
+		path_get(&path);
+	} else {
+		swap(path, entry->held);
+		files->nr_held -= !!path.dentry;
+	}
 	mutex_unlock(&files->lock);
 	if (!path.dentry)
 		return -ESTALE;
@@ -175,8 +182,8 @@ int perfmon_files_describe(struct perfmon_files *files, struct perfmon_file *arg
 	struct entry *entry = NULL;
 	int ret;
 
-	ret = perfmon_check_reserved(args->reserved0, err) ?:
-	      perfmon_check_flags(args->flags, PERFMON_FILE_OPEN, err);
+	ret = perfmon_check_reserved(args->reserved0, err) ?: perfmon_check_reserved(args->reserved, err) ?:
+	      perfmon_check_flags(args->flags, PERFMON_FILE_OPEN | PERFMON_FILE_KEEP, err);
 	if (ret)
 		return ret;
 	if (files) {
@@ -187,11 +194,14 @@ int perfmon_files_describe(struct perfmon_files *files, struct perfmon_file *arg
 	if (!entry)
 		return perfmon_refuse(err, PERFMON_E_NO_FILE, PERFMON_F_FILE, args->file);
 
-	args->fd = args->flags & PERFMON_FILE_OPEN ? hand_over(files, entry) : -EBADF;
+	args->fd = -EBADF;
+	if (args->flags & PERFMON_FILE_OPEN)
+		args->fd = hand_over(files, entry, args->flags & PERFMON_FILE_KEEP);
 	args->device = entry->device;
 	args->inode = entry->inode;
 	args->size = entry->size;
 	args->mtime_ns = entry->mtime_ns;
+	args->ctime_ns = entry->ctime_ns;
 	strscpy_pad(args->path, entry->path, sizeof(args->path));
 	return 0;
 }

@@ -78,7 +78,7 @@ static __always_inline unsigned int append(struct perfmon_buffer *buffer,
 }
 
 /* v2.0 keeps room for an entry with 64 values, whatever the PMU has. */
-static u32 v20_least_data(const struct perfmon_model *model)
+static u32 v20_least_data(const struct perfmon_model *model, const struct perfmon_create *args)
 {
 	return entry_size(U64_MAX);
 }
@@ -88,7 +88,7 @@ static void v20_init(struct perfmon_buffer *buffer, const struct perfmon_model *
 {
 	struct perfmon_v20_header *header = buffer->memory;
 
-	buffer->margin = v20_least_data(model);
+	buffer->margin = v20_least_data(model, args);
 	header->size = buffer->size;
 	header->version = V20_VERSION;
 	linear_publish(buffer);
@@ -120,7 +120,7 @@ const struct perfmon_buffer_format perfmon_v20_format = {
 	.empty = linear_empty,
 };
 
-static u32 v28_least_data(const struct perfmon_model *model)
+static u32 v28_least_data(const struct perfmon_model *model, const struct perfmon_create *args)
 {
 	return entry_size(model->all_pmds);
 }
@@ -130,7 +130,7 @@ static void v28_init(struct perfmon_buffer *buffer, const struct perfmon_model *
 {
 	struct perfmon_v28_header *header = buffer->memory;
 
-	buffer->margin = v28_least_data(model);
+	buffer->margin = v28_least_data(model, args);
 	header->size = buffer->size;
 	header->min_space = buffer->margin;
 	header->version = V28_VERSION;

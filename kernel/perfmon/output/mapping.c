@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From an address to the record of its mapping.
+ * From an address to the record of its mapping, and from an address space to that of its code.
  */
 #include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
+#include <linux/slab.h>
 
 #include "mapping.h"
 
@@ -77,4 +78,65 @@ void perfmon_mapping_describe(struct mm_struct *mm, unsigned long address, const
 		record->file = perfmon_files_add(files, file, written);
 		fput(file);
 	}
+}
+
+/* The first executable mapping that ends above @address, or NULL */
+static struct vm_area_struct *code_above(struct mm_struct *mm, unsigned long address)
+{
+	struct vm_area_struct *vma = find_vma(mm, address);
+
+	while (vma && !(vma->vm_flags & VM_EXEC))
+		vma = find_vma(mm, vma->vm_end);
+	return vma;
+}
+
+#define for_each_code_vma(vma, mm) for (vma = code_above(mm, 0); vma; vma = code_above(mm, vma->vm_end))
+
+static struct perfmon_ring_code *list_code(struct mm_struct *mm, struct perfmon_files *files)
+{
+	struct perfmon_ring_code *code;
+	struct vm_area_struct *vma;
+	unsigned int count = 0;
+
+	mmap_assert_locked(mm);
+
+	for_each_code_vma(vma, mm)
+		if (++count == PERFMON_MAX_CODE_MAPPINGS)
+			break;
+	code = kvzalloc(struct_size(code, mappings, count), GFP_KERNEL_ACCOUNT);
+	if (!code)
+		return NULL;
+	code->record = (struct perfmon_record) { PERFMON_RECORD_CODE, 0, struct_size(code, mappings, count) };
+
+	for_each_code_vma(vma, mm) {
+		struct perfmon_ring_mapping *mapping = &code->mappings[code->count];
+		struct file *file;
+
+		if (code->count == count)
+			break;
+		code->count++;
+		file = describe_vma(vma, mapping);
+		if (file) {
+			mapping->file = perfmon_files_add(files, file, vma->vm_flags & VM_SHARED);
+			fput(file);
+		}
+	}
+	return code;
+}
+
+struct perfmon_ring_code *perfmon_mapping_list_code(struct mm_struct *mm, struct perfmon_files *files,
+						    struct perfmon_code_stamp *stamp)
+{
+	struct perfmon_ring_code *code = NULL;
+
+	perfmon_stamp_begin(stamp, mm);
+	if (mmap_read_trylock(mm) || !mmap_read_lock_killable(mm)) {
+		code = list_code(mm, files);
+		if (code)
+			perfmon_stamp_finish(stamp, code);
+		mmap_read_unlock(mm);
+	}
+	if (!code)
+		perfmon_stamp_drop(stamp);
+	return code;
 }

@@ -32,30 +32,32 @@ static u32 sample_size(u64 pmds)
 	return sizeof(struct perfmon_ring_sample) + hweight64(pmds) * sizeof(u64);
 }
 
-/* The most that mappings and names add for one sample, pads included */
-#define KEYED_EXTRA	(sizeof(struct perfmon_sample_keys) + sizeof(struct perfmon_ring_task) + \
-			 4 * sizeof(struct perfmon_ring_mapping))
+/* The most that records of mappings and names add for one sample, pads included */
+#define KEYED_RECORDS	(sizeof(struct perfmon_ring_task) + 4 * sizeof(struct perfmon_ring_mapping))
 
-static bool is_keyed(const struct perfmon_buffer *buffer)
+/* The most that follows a sample's values, with these PERFMON_CTX_* */
+static u32 largest_parts(u32 flags, u32 stack_size)
 {
-	return buffer->format == &perfmon_keyed_ring_format;
+	return (flags & PERFMON_CTX_MAPPINGS ? sizeof(struct perfmon_sample_keys) : 0) +
+	       (flags & PERFMON_CTX_CALLERS ? perfmon_callers_largest(stack_size) : 0);
+}
+
+static u32 parts_of(const struct perfmon_buffer *buffer)
+{
+	return largest_parts(buffer->format->flags, buffer->ring.stack_size);
 }
 
 /* The largest record fits into an empty ring, wherever its head stands. */
-static u32 ring_least_data(const struct perfmon_model *model)
+static u32 ring_least_data(const struct perfmon_model *model, const struct perfmon_create *args)
 {
-	return 2 * sample_size(model->all_pmds);
-}
+	u32 parts = largest_parts(args->flags, args->stack_size);
 
-static u32 keyed_least_data(const struct perfmon_model *model)
-{
-	return ring_least_data(model) + KEYED_EXTRA + sizeof(struct perfmon_sample_keys);
+	return 2 * (sample_size(model->all_pmds) + parts) + (parts ? KEYED_RECORDS : 0);
 }
 
 static u64 ring_capacity(const struct perfmon_buffer *buffer, u64 pmds)
 {
-	return data_size(buffer) /
-	       (sample_size(pmds) + (is_keyed(buffer) ? sizeof(struct perfmon_sample_keys) : 0));
+	return data_size(buffer) / (sample_size(pmds) + parts_of(buffer));
 }
 
 static void ring_init(struct perfmon_buffer *buffer, const struct perfmon_model *model,
@@ -66,6 +68,7 @@ static void ring_init(struct perfmon_buffer *buffer, const struct perfmon_model 
 	buffer->ring.end = round_down(buffer->size, 8);
 	buffer->ring.usable = data_size(buffer);
 	buffer->ring.watermark = args->watermark ?: data_size(buffer) / 2;
+	buffer->ring.stack_size = args->stack_size;
 	buffer->margin = 2 * sample_size(0);
 	header->version = RING_VERSION;
 	header->data_offset = PERFMON_HEADER_SIZE;
@@ -75,19 +78,16 @@ static void ring_init(struct perfmon_buffer *buffer, const struct perfmon_model 
 /* The margin has room for a sample of each counter, and for one pad. */
 static void ring_expect(struct perfmon_buffer *buffer, const struct perfmon_set *set, u64 counters)
 {
-	u32 all = 0, largest = 0;
+	u32 parts = parts_of(buffer), all = 0, largest = 0;
 	unsigned int num;
 
 	perfmon_for_each_reg(num, counters) {
-		u32 size = sample_size(set->pmds[num].smpl_pmds);
+		u32 size = sample_size(set->pmds[num].smpl_pmds) + parts;
 
-		if (is_keyed(buffer))
-			size += sizeof(struct perfmon_sample_keys);
 		all += size;
 		largest = max(largest, size);
 	}
-	buffer->margin = max_t(u32, buffer->margin,
-			       all + largest + (is_keyed(buffer) ? KEYED_EXTRA : 0));
+	buffer->margin = max_t(u32, buffer->margin, all + largest + (parts ? KEYED_RECORDS : 0));
 }
 
 static __always_inline void ring_publish(struct perfmon_buffer *buffer)
@@ -137,15 +137,32 @@ static __always_inline void *advance(struct perfmon_buffer *buffer, u32 size)
 	return record;
 }
 
-static __always_inline unsigned int write_sample(struct perfmon_buffer *buffer,
-						 const struct perfmon_sample *sample, bool keyed)
+/* @record has room for the largest callers at @to. What they leave of it is given back. */
+static void add_callers(struct perfmon_buffer *buffer, const struct perfmon_sample *sample,
+			struct perfmon_record *record, u32 size, void *to)
 {
+	u32 stack_size = buffer->ring.stack_size;
+	struct perfmon_sample_callers *callers = to;
+	u32 unused = perfmon_callers_largest(stack_size) -
+		     perfmon_callers_write(callers, sample->kernel_regs, sample->user_callers, stack_size);
+
+	record->size = size - unused;
+	buffer->offset -= unused;
+	buffer->ring.head -= unused;
+}
+
+/* @kind is the format's PERFMON_CTX_*. */
+static __always_inline unsigned int write_sample(struct perfmon_buffer *buffer,
+						 const struct perfmon_sample *sample, u32 kind)
+{
+	bool keyed = kind & PERFMON_CTX_MAPPINGS, chained = kind & PERFMON_CTX_CALLERS;
 	const struct perfmon_set *set = sample->set;
 	unsigned long num = sample->num;
 	u64 pmds = set->pmds[num].smpl_pmds, lost = buffer->lost;
-	u32 size = sizeof(struct perfmon_ring_sample) + (keyed ? sizeof(sample->keys) : 0) +
+	u32 size = sizeof(struct perfmon_ring_sample) + largest_parts(kind, buffer->ring.stack_size) +
 		   (unlikely(pmds) ? sample->nr_values * sizeof(u64) : 0);
-	u16 flags = sample->site.flags | (keyed ? PERFMON_SAMPLE_KEYS : 0);
+	u16 flags = sample->site.flags | (keyed ? PERFMON_SAMPLE_KEYS : 0) |
+		    (chained ? PERFMON_SAMPLE_CALLERS : 0);
 	struct perfmon_ring_sample *to = advance(buffer, size);
 	struct perfmon_sample_keys *keys;
 
@@ -164,6 +181,8 @@ static __always_inline unsigned int write_sample(struct perfmon_buffer *buffer,
 		keys = perfmon_sample_copy_pmds(sample, to->values, pmds);
 		if (keyed)
 			*keys = sample->keys;
+		if (chained)
+			add_callers(buffer, sample, &to->record, size, keys + 1);
 		buffer->ring.reported_lost = lost;
 		buffer->samples++;
 		to->time = ktime_get_mono_fast_ns();
@@ -176,12 +195,17 @@ static __always_inline unsigned int write_sample(struct perfmon_buffer *buffer,
 
 static unsigned int ring_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
 {
-	return write_sample(buffer, sample, false);
+	return write_sample(buffer, sample, 0);
 }
 
 static unsigned int keyed_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
 {
-	return write_sample(buffer, sample, true);
+	return write_sample(buffer, sample, PERFMON_CTX_MAPPINGS);
+}
+
+static unsigned int chained_write(struct perfmon_buffer *buffer, const struct perfmon_sample *sample)
+{
+	return write_sample(buffer, sample, PERFMON_CTX_MAPPINGS | PERFMON_CTX_CALLERS);
 }
 
 bool perfmon_ring_has_room(const struct perfmon_buffer *buffer, u32 size)
@@ -209,11 +233,10 @@ bool perfmon_ring_set_aside(struct perfmon_buffer *buffer, u32 size)
 	return true;
 }
 
-void perfmon_ring_append_set_aside(struct perfmon_buffer *buffer,
-				   const struct perfmon_record *record)
+/* The next record of up to @size bytes will find room. */
+void perfmon_ring_release(struct perfmon_buffer *buffer, u32 size)
 {
-	buffer->ring.usable += 2 * record->size;
-	perfmon_ring_append(buffer, record);
+	buffer->ring.usable += 2 * size;
 }
 
 static int ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_error *err)
@@ -228,11 +251,12 @@ static int ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_
 	return 0;
 }
 
-#define RING_FORMAT(least, writer) {	\
+#define RING_FORMAT(kind, writer) {	\
 	.name = "ring",			\
 	.id = PERFMON_FORMAT_RING,	\
 	.has_watermark = true,		\
-	.least_data = (least),		\
+	.flags = (kind),		\
+	.least_data = ring_least_data,	\
 	.init = ring_init,		\
 	.write = (writer),		\
 	.publish = ring_publish,	\
@@ -242,6 +266,8 @@ static int ring_consume(struct perfmon_buffer *buffer, u64 tail, struct perfmon_
 	.state = ring_state,		\
 }
 
-const struct perfmon_buffer_format perfmon_ring_format = RING_FORMAT(ring_least_data, ring_write);
+const struct perfmon_buffer_format perfmon_ring_format = RING_FORMAT(0, ring_write);
 const struct perfmon_buffer_format perfmon_keyed_ring_format =
-	RING_FORMAT(keyed_least_data, keyed_write);
+	RING_FORMAT(PERFMON_CTX_MAPPINGS, keyed_write);
+const struct perfmon_buffer_format perfmon_chained_ring_format =
+	RING_FORMAT(PERFMON_CTX_MAPPINGS | PERFMON_CTX_CALLERS, chained_write);

@@ -30,6 +30,8 @@ struct perfmon;
 #define PERFMON_OPEN_ANY_BUFFER	0x100	/* take less if the limits refuse buffer_size */
 #define PERFMON_OPEN_MAPPINGS	0x200	/* samples carry their mappings and their thread's name */
 #define PERFMON_OPEN_TASKS	0x400	/* forks, execs and exits go to perfmon_on_task() */
+#define PERFMON_OPEN_CALLERS	0x800	/* MAPPINGS, and perfmon_callers() by unwind tables */
+#define PERFMON_OPEN_FRAME_POINTERS 0x1000 /* the same by frame pointers, which is cheaper */
 
 #define PERFMON_OPEN_CGROUP	0x10000	/* the target is a descriptor of a cgroup's directory */
 #define PERFMON_OPEN_PROCESS	0x20000	/* it is a process, with its present and future threads */
@@ -48,6 +50,7 @@ struct perfmon_options {
 	uint64_t buffer_size;	/* bytes; a process or a cgroup has so many on each CPU */
 	uint64_t turn_ns;	/* for which multiplexed events count at a time */
 	uint64_t frequency;	/* samples in a second of running, in place of a period */
+	uint64_t stack_size;	/* the most that is copied for PERFMON_OPEN_CALLERS */
 };
 
 /* struct perfmon_options options = PERFMON_OPTIONS(.period = 100000); */
@@ -77,7 +80,9 @@ struct perfmon_event {
 };
 
 unsigned int perfmon_nr_events(const struct perfmon *pm);
+#ifndef __cplusplus
 const struct perfmon_event *perfmon_event(const struct perfmon *pm, unsigned int index);
+#endif
 
 typedef int (*perfmon_name_fn)(const char *name, const char *source, const char *description,
 			       void *data);
@@ -124,6 +129,7 @@ struct perfmon_mapped_file {
 	uint64_t inode;
 	uint64_t size;
 	uint64_t mtime_ns;
+	uint64_t ctime_ns;
 	void *data;		/* yours; NULL at first */
 };
 
@@ -156,6 +162,21 @@ struct perfmon_sample {
 	const struct perfmon_mapping *data_mapping;	/* of address */
 };
 
+struct perfmon_frame {
+	uint64_t address;	/* within the call, or where an interrupt or a signal struck */
+	uint32_t flags;		/* PERFMON_SAMPLE_KERNEL */
+	const struct perfmon_mapping *mapping;	/* NULL in the kernel, or if not known */
+};
+
+struct perfmon_chain {
+	uint32_t flags;		/* PERFMON_CALLERS_KERNEL_CUT and PERFMON_CALLERS_USER_CUT */
+	uint32_t count;
+	const struct perfmon_frame *frames;	/* from the sample's own caller outwards */
+};
+
+/* In the callback of perfmon_drain(), for the sample that it was given */
+const struct perfmon_chain *perfmon_callers(struct perfmon *pm);
+
 typedef void (*perfmon_sample_fn)(const struct perfmon_sample *sample, void *data);
 typedef void (*perfmon_task_fn)(const struct perfmon_ring_task *record, void *data);
 
@@ -164,7 +185,9 @@ long perfmon_drain(struct perfmon *pm, perfmon_sample_fn callback, void *data);
 int perfmon_wait(struct perfmon *pm, int timeout_ms);
 
 /* The register level */
+#ifndef __cplusplus
 struct perfmon *perfmon_create(struct perfmon_create *create);
+#endif
 int perfmon_ioctl(struct perfmon *pm, unsigned long command, void *args, unsigned int count);
 int perfmon_fd(const struct perfmon *pm);
 
@@ -276,6 +299,8 @@ static inline int perfmon_read_pmds(struct perfmon *pm, unsigned int set, uint64
 
 #ifdef __cplusplus
 }
+
+#include "libperfmon.hpp"
 #endif
 
 #endif

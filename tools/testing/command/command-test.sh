@@ -14,9 +14,10 @@ in_new_directory()
 	cd "$(mktemp -d)" && chmod 777 . && "$@"
 }
 
-# check FUNCTION [NEEDED_EVENT]
+# check FUNCTION [NEEDED_EVENT]. ONLY=FUNCTION in the environment leaves out all others.
 check()
 {
+	[ "${ONLY:-$1}" = "$1" ] || return 0
 	if [ $# -gt 1 ] && ! perfmon stat -e "$2" true 2>/dev/null; then
 		ktap_skip "$1" "this machine cannot count $2"
 	else
@@ -116,4 +117,23 @@ has_threads()
 contexts()
 {
 	[ "$(cat "/sys/kernel/perfmon/$1_sessions_count")" = "$2" ]
+}
+
+# variants PROGRAM: it, and its 32-bit build where there is one
+variants()
+{
+	echo "$1"
+	[ "$PERFMON_VM_ARCH" != x86_64 ] || echo "${1}32"
+}
+
+# chain EXTENDED_REGEX: the samples on the folded lines of $out whose chains end so
+chain()
+{
+	output | grep -E -e "$1 [0-9]+\$" | awk '{ sum += $NF } END { print sum + 0 }'
+}
+
+# expect_chain SAMPLES EXTENDED_REGEX
+expect_chain()
+{
+	between "$1" "$(chain "$2")" "$1"
 }

@@ -138,6 +138,9 @@ build_debug_kernel()
 	make=(nice make -s -C "$source" "O=$PWD/build" "ARCH=${KERNEL_ARCH[$arch]}"
 	      "CROSS_COMPILE=${CROSS[$arch]}")
 	debug_config "$arch" >wanted.config
+	# Only large drivers select this, and it has no prompt of its own.
+	printf '%s\n' "$(<"$source/Kconfig")" 'config MMU_NOTIFIER' '	def_bool y' >Kconfig.debug
+	make+=("KBUILD_KCONFIG=$PWD/Kconfig.debug")
 	"${make[@]}" "KCONFIG_ALLCONFIG=$PWD/wanted.config" allnoconfig
 	if grep -vxFf build/.config wanted.config; then
 		die "Kconfig dropped the options above"

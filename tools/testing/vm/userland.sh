@@ -8,7 +8,7 @@
 . "${BASH_SOURCE[0]%/*}/arch.sh"
 
 TOOL_LIBRARIES=(libdw1 libelf1 libpfm4)
-TOOL_HEADERS=(libdw-dev libelf-dev libpfm4-dev)
+TOOL_HEADERS=(libdw-dev libelf-dev libiberty-dev libpfm4-dev zlib1g-dev)
 
 # host_tool_packages: install what a native build of the tools needs
 host_tool_packages()

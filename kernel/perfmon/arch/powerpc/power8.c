@@ -14,6 +14,7 @@
 #include "engine/direct.h"
 #include "idle.h"
 #include "reserve.h"
+#include "unwind.h"
 
 enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
 
@@ -308,6 +309,7 @@ static struct perfmon_model model = {
 
 int __init perfmon_arch_init(void)
 {
+	perfmon_unwinder = &perfmon_power_unwinder;
 	if (cpu_has_feature(CPU_FTR_ARCH_31)) {
 		model.name = "power10";
 		model.title = "POWER10";

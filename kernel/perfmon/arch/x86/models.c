@@ -196,6 +196,7 @@ int __init perfmon_arch_init(void)
 {
 	enum model_id host = detect_model(), id;
 
+	perfmon_unwinder = &perfmon_x86_unwinder;
 	size_architectural_model();
 	/* The architectural model describes no CPU in particular, so no raw code is its own. */
 	models[host].native = host != ARCHITECTURAL;

@@ -63,4 +63,6 @@ bool perfmon_x86_counts_kernel(unsigned int num, u64 value);
 int perfmon_x86_event(const struct perfmon_model *model, const struct perfmon_config *config,
 		      unsigned int pmd, struct perfmon_event *event, struct perfmon_error *err);
 
+extern const struct perfmon_unwinder perfmon_x86_unwinder;
+
 #endif

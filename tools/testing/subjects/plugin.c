@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A library that is in a chain only as a caller */
+void call_back(void (*function)(long), long count);
+
+void call_back(void (*function)(long), long count)
+{
+	function(count);
+}
