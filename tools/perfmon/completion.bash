@@ -18,11 +18,14 @@ _perfmon_events()
 _perfmon()
 {
 	local cur prev words cword split i
-	local with_value='@(-[eptGCIocF]|--@(event|pid|tid|cgroup|cpu|interval|output|period|freq|engine|range|buffer|top|report))'
+	local with_value='event|pid|tid|cgroup|cpu|interval|output|period|count|freq|engine|range|buffer|top|report'
+
+	with_value+='|repeat|delay|timeout|control|field-separator|call-graph|mmap-pages|sort|callers|folded'
+	with_value="@(-[eptGCIocFrDxm]|--@($with_value|flamegraph))"
 
 	_init_completion -s -n : || return
 	if ((cword == 1)); then
-		COMPREPLY=($(compgen -W 'stat record list doctor help --help --version' -- "$cur"))
+		COMPREPLY=($(compgen -W 'stat record report compare list doctor help --help --version' -- "$cur"))
 		return
 	fi
 
@@ -42,14 +45,20 @@ _perfmon()
 	case $prev in
 	-e | --event) _perfmon_events ;;
 	-p | --pid) _pids ;;
-	-o | --output | --report) _filedir ;;
+	-o | --output | --report | --input | --folded | --flamegraph) _filedir ;;
+	--sort) COMPREPLY=($(compgen -W 'function object process thread line' -- "$cur")) ;;
+	--call-graph) COMPREPLY=($(compgen -W 'dwarf fp' -- "$cur")) ;;
 	--engine) COMPREPLY=($(compgen -W 'direct perf' -- "$cur")) ;;
 	-G | --cgroup) COMPREPLY=($(cd /sys/fs/cgroup && compgen -d -- "$cur")) ;;
-	-[tCIcF] | --tid | --freq | --cpu | --interval | --period | --range | --buffer | --top) ;;
-	help) COMPREPLY=($(compgen -W 'stat record list doctor' -- "$cur")) ;;
+	help) COMPREPLY=($(compgen -W 'stat record report compare list doctor' -- "$cur")) ;;
 	*)
-		if [[ $prev == --data && $split == true ]]; then
+		# shellcheck disable=SC2053 # a pattern
+		if [[ $prev == $with_value ]]; then
+			return
+		elif [[ $prev == --data && $split == true ]]; then
 			COMPREPLY=($(compgen -W 'symbol mapping' -- "$cur"))
+		elif [[ ${words[1]} == report && $cur != -* ]]; then
+			_filedir
 		else
 			COMPREPLY=($(compgen -W "$("${words[0]}" "${words[1]}" --usage 2>/dev/null |
 				grep -oE -e '--[a-z][a-z-]*')" -- "$cur"))

@@ -31,6 +31,9 @@ NR > 1 {
 	} else if ($2 ~ /^(stat|record)-[a-z]+-(direct|perf)$/) {
 		ratio = sprintf("%.3f", $3 / $4)
 		target = verdict("1.00", sprintf("%.2f", $3 / $4) + 0 <= 1)
+	} else if ($2 ~ /^chain-(fp|dwarf|bytes-dwarf)-/) {
+		ratio = sprintf("%.3f", $3 / $4)
+		target = $2 ~ /bytes/ ? verdict("0.10", $3 / $4 < 0.1) : verdict("1.00", $3 <= $4)
 	} else if ($2 in below) {
 		target = verdict("under " below[$2], $3 < below[$2])
 	} else if (split($2, part, "/") == 2) {

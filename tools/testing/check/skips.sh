@@ -24,7 +24,7 @@ PPC64LE_SKIPS=("${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}" "${NEEDS_WATCHPOI
 # A guest with --pmu and --skid, and one with --sim montecito
 X86_PMU_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
 	       "${NEEDS_NO_PMU[@]}")
-MONTECITO_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_A_PMU[@]}"
+MONTECITO_SKIPS=(callers.absent "${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_A_PMU[@]}"
 		 "${NEEDS_X86_PMU[@]}")
 
 # Of the library's tests

@@ -2,6 +2,6 @@
 
 programs := $(if $(filter ppc64le,$(ARCH)),demo-sigio)
 demo-sigio-libs := -lperfmon
-scripts := demo-guest
+scripts := demo-guest demo-server demo.sh
 
 include ../../rules.mk

@@ -113,6 +113,11 @@ static __u32 make_create(struct slot *slot, void *args)
 		create->flags |= one_in(2) * PERFMON_CTX_MAPPINGS | one_in(2) * PERFMON_CTX_TASKS;
 	if (create->format)
 		create->buffer_size = 400 + below(ONE_OF(1000, 2000, 8000, 8000, 140000));
+	if (create->flags & PERFMON_CTX_MAPPINGS && one_in(3)) {
+		create->flags |= PERFMON_CTX_CALLERS;
+		create->stack_size = ONE_OF(0, 8, 512, 4096);
+		create->buffer_size += 2 * create->stack_size + 4000;
+	}
 	if (create->format == PERFMON_FORMAT_RING && one_in(2))
 		create->watermark = below(create->buffer_size - PERFMON_HEADER_SIZE);
 	return 1;

@@ -121,7 +121,8 @@ static void check_element(unsigned int command, const void *element)
 		invariant(is_padded(features->model) && IS_ZERO(features->reserved));
 		break;
 	case PERFMON_IOC_CREATE:
-		invariant(is_padded(create->model) && IS_ZERO(create->reserved));
+		invariant(is_padded(create->model) && is_zero(create->reserved + 1, sizeof(create->reserved) - 8));
+		invariant(!create->stack_size || create->flags & PERFMON_CTX_CALLERS);
 		break;
 	case PERFMON_IOC_READ_PMDS:
 		invariant(reading->flags < 2 * PERFMON_READ_NEVER_RAN);
@@ -182,16 +183,31 @@ void check_message(const void *message, size_t size, __u16 dialect)
 	}
 }
 
+/* Returns its size. */
+static size_t check_callers(const struct perfmon_sample_callers *callers, bool in_kernel)
+{
+	invariant(callers->nr_kernel <= (in_kernel ? PERFMON_MAX_CALLERS : 0));
+	invariant(callers->nr_user <= PERFMON_MAX_CALLERS && !(callers->nr_user && callers->nr_regs));
+	invariant(!(callers->user_ip >> 63) && !(callers->stack_start >> 63));
+	invariant(callers->user_ip || !(callers->nr_user || callers->nr_regs || callers->stack_size));
+	return sizeof(*callers) + 8 * (callers->nr_kernel + callers->nr_user + callers->nr_regs) +
+	       callers->stack_size;
+}
+
 static void check_sample(const struct perfmon_ring_sample *sample, const struct perfmon_status *status)
 {
 	const struct model *model = &shared->models[model_number(status->model)];
 	__u64 more_pmds = status->flags & PERFMON_CTX_TASK_PMDS ? TASK_PMDS : 0;
-	bool keyed = status->flags & PERFMON_CTX_MAPPINGS;
+	bool keyed = status->flags & PERFMON_CTX_MAPPINGS, chained = status->flags & PERFMON_CTX_CALLERS;
+	size_t size = sizeof(*sample) + 8 * (__builtin_popcountll(sample->pmds) + keyed);
 	int address = model_address_pmd(model);
 
 	tally(sights[SEEN_SAMPLE]);
-	invariant(sample->record.size == sizeof(*sample) + 8 * (__builtin_popcountll(sample->pmds) + keyed));
-	invariant((sample->record.flags ^ keyed * PERFMON_SAMPLE_KEYS) <= PERFMON_SAMPLE_INEXACT);
+	if (chained)
+		size += check_callers((const void *)sample + size, sample->record.flags & PERFMON_SAMPLE_KERNEL);
+	invariant(sample->record.size == size);
+	invariant((sample->record.flags ^ keyed * PERFMON_SAMPLE_KEYS ^ chained * PERFMON_SAMPLE_CALLERS) <=
+		  PERFMON_SAMPLE_INEXACT);
 	invariant(sample->pmd < PERFMON_MAX_REGS && (model->features.counters | more_pmds) & REG(sample->pmd));
 	invariant(!(sample->pmds & ~(model->features.pmds | more_pmds)));
 	invariant(sample->tid || !(status->flags & PERFMON_CTX_TREE));
@@ -203,6 +219,15 @@ static void check_sample(const struct perfmon_ring_sample *sample, const struct 
 		check_address(sample->values[__builtin_popcountll(sample->pmds & (REG(address) - 1))]);
 }
 
+static void check_code(const struct perfmon_ring_code *code, const struct perfmon_status *status)
+{
+	invariant(status->flags & PERFMON_CTX_CALLERS);
+	invariant(code->record.size == sizeof(*code) + code->count * sizeof(*code->mappings));
+	invariant(code->key < PERFMON_KEY_AHEAD && code->answers >= PERFMON_KEY_AHEAD);
+	for (__u32 i = 1; i < code->count; i++)
+		invariant(code->mappings[i - 1].end <= code->mappings[i].start);
+}
+
 static void check_record(const struct perfmon_record *record, const struct perfmon_status *status)
 {
 	const struct perfmon_ring_mapping *mapping = (const void *)record;
@@ -212,6 +237,8 @@ static void check_record(const struct perfmon_record *record, const struct perfm
 		return check_sample((const void *)record, status);
 
 	tally(sights[SEEN_RECORD]);
+	if (record->type == PERFMON_RECORD_CODE)
+		return check_code((const void *)record, status);
 	invariant(status->flags & (record->type <= PERFMON_RECORD_NAME ? PERFMON_CTX_MAPPINGS :
 									 PERFMON_CTX_TASKS));
 	if (record->type == PERFMON_RECORD_MAPPING) {

@@ -2,7 +2,7 @@
 #
 # Tests of libperfmon. library-tests runs them in a guest.
 
-tests := events scopes registers inline plan pmu
+tests := events scopes callers registers inline plan pmu
 examples := count process sample registers cycles
 
 programs := $(tests:%=library-test-%) $(examples:%=example-%)

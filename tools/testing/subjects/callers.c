@@ -13,7 +13,7 @@
  *	sort N		N rounds of qsort(): three times from sort_often, once from sort_seldom
  *	clock N		read the clock N times, in the vDSO
  *	calls N		make N system calls
- *	spin N		run N million instructions under 10 callers, and print the nanoseconds
+ *	spin N		run N million instructions under 10 callers, and print the thread's nanoseconds
  *	hide 0		stop being dumpable
  */
 #include <alloca.h>
@@ -150,12 +150,12 @@ static KEPT void sort_seldom(void)
 	sort_numbers();
 }
 
-static KEPT long long read_clock(long count)
+static KEPT long long read_clock(clockid_t clock, long count)
 {
 	struct timespec now = {};
 
 	while (count--)
-		clock_gettime(CLOCK_MONOTONIC, &now);
+		clock_gettime(clock, &now);
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
@@ -168,10 +168,10 @@ static KEPT void make_calls(long count)
 /* The calls give it a frame. */
 static KEPT void spin(long millions)
 {
-	long long start = read_clock(1);
+	long long start = read_clock(CLOCK_THREAD_CPUTIME_ID, 1);
 
 	spin_millions(millions);
-	printf("%lld\n", read_clock(1) - start);
+	printf("%lld\n", read_clock(CLOCK_THREAD_CPUTIME_ID, 1) - start);
 }
 
 static KEPT void act(const char *action, const char *text)
@@ -200,7 +200,7 @@ static KEPT void act(const char *action, const char *text)
 			sort_seldom();
 		}
 	} else if (!strcmp(action, "clock")) {
-		read_clock(count);
+		read_clock(CLOCK_MONOTONIC, count);
 	} else if (!strcmp(action, "calls")) {
 		make_calls(count);
 	} else if (!strcmp(action, "spin")) {

@@ -6,11 +6,6 @@
 
 #define RECORDS	(PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS)
 
-#define for_each_record(record, ring)								\
-	for (const struct perfmon_record *record = (const void *)(ring) + (ring)->data_offset;	\
-	     (const void *)record < (const void *)(ring) + (ring)->data_offset + (ring)->head;	\
-	     record = (const void *)record + record->size)
-
 PMU_FIXTURE(records, true);
 
 static struct perfmon_ring_task find_task(const struct perfmon_ring_header *ring, int type, pid_t tid)
@@ -79,12 +74,6 @@ TEST_F(records, that_find_no_room_are_counted)
 		hand_thread(leader);
 	EXPECT_GT(pm_status(fd).lost_records, 0);
 	EXPECT_IS(ring->head / sizeof(struct perfmon_ring_task) + pm_status(fd).lost_records, 30);
-}
-
-static const struct perfmon_sample_keys *keys_of(const struct perfmon_ring_sample *sample)
-{
-	require(sample->record.flags & PERFMON_SAMPLE_KEYS);
-	return (const void *)(sample->values + __builtin_popcountll(sample->pmds));
 }
 
 static struct perfmon_ring_mapping mapping_of(const struct perfmon_ring_header *ring,

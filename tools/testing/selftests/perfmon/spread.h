@@ -11,6 +11,17 @@
 
 #define sampling(...)	counting(.format = PERFMON_FORMAT_RING, .buffer_size = RING_SIZE, __VA_ARGS__)
 
+#define for_each_record(record, ring)								\
+	for (const struct perfmon_record *record = (const void *)(ring) + (ring)->data_offset;	\
+	     (const void *)record < (const void *)(ring) + (ring)->data_offset + (ring)->head;	\
+	     record = (const void *)record + record->size)
+
+static inline const struct perfmon_sample_keys *keys_of(const struct perfmon_ring_sample *sample)
+{
+	require(sample->record.flags & PERFMON_SAMPLE_KEYS);
+	return (const void *)(sample->values + __builtin_popcountll(sample->pmds));
+}
+
 /* From here on, the hands cause no event but by their work. */
 static inline void start_settled(int fd)
 {

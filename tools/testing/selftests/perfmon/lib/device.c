@@ -71,6 +71,7 @@ int pm_errno(enum perfmon_reason reason)
 		return -ENOENT;
 	case PERFMON_E_NO_CGROUP:
 		return -EBADF;
+	case PERFMON_E_NO_CALLERS:
 	case PERFMON_E_NO_INTERRUPT:
 	case PERFMON_E_KERNEL_SUPPORT:
 		return -EOPNOTSUPP;
