@@ -13,6 +13,7 @@
 #define ROW		17
 #define TOP		56
 #define BOTTOM		30
+#define TITLE_BYTES	120
 #define LETTER		7.3
 #define NARROWEST	0.05	/* a narrower frame is left out, which bounds the file */
 
@@ -131,7 +132,8 @@ static void print_flamegraph(FILE *out, const struct branch *root, const char *t
 		".found rect { fill: #d98cf5 } .below { opacity: 0.5 } .button { fill: #1a56b0 }</style>\n"
 		"<rect width='100%%' height='100%%' fill='white'/>\n<text x='%d' y='22' font-size='15'>",
 		WIDTH, height, WIDTH, height, MARGIN);
-	print_for_xml(out, title);
+	print_for_xml(out, intern_and_free(strlen(title) <= TITLE_BYTES ? must(strdup(title)) :
+					   format_text("%.*s...", TITLE_BYTES, title)));
 	fprintf(out, "</text>\n<text x='%d' y='42' fill='#555'>%s</text>\n", MARGIN, root->total_samples ?
 		"Width is the share of samples. Each function stands on its caller." : "There are no samples.");
 	fprintf(out, "<text id='reset' class='button' x='%d' y='42' text-anchor='end'></text>\n"
