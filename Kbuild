@@ -17,13 +17,15 @@ perfmon-files += $(addprefix scope/,cgroup claim cpu follow hooks parts resident
 	tree turns $(if $(CONFIG_TRACEPOINTS),tracepoints))
 perfmon-files += $(addprefix arch/,arch models $(if $(CONFIG_PERF_EVENTS),generic/generic))
 perfmon-files += $(addprefix engine/,direct \
-	$(if $(CONFIG_PERF_EVENTS),perf perf_bind perf_common perf_float perf_pool perf_quota perf_stall))
+	$(if $(CONFIG_PERF_EVENTS),perf perf_bind perf_common perf_float perf_idle perf_pool perf_quota \
+	perf_stall))
 perfmon-files += $(addprefix instance/,call defer hold instance keys ledger live notify overflow \
 	period starvation switch task_record throttle timer)
 perfmon-files += $(addprefix output/,buffer callers files linear mapping messages output ring \
 	$(if $(CONFIG_MMU_NOTIFIER),space))
 perfmon-files += $(addprefix base/,dialect error linger)
-perfmon-files += $(addprefix kcompat/,ptrace_access $(if $(CONFIG_PERF_EVENTS),perf_event))
+perfmon-files += $(addprefix kcompat/,ptrace_access $(if $(CONFIG_PERF_EVENTS),perf_event) \
+	$(if $(CONFIG_TRACEPOINTS),tracepoints))
 perfmon-y := $(perfmon-files:%=kernel/perfmon/%.o)
 
 -include $(src)/kernel/perfmon/arch/$(perfmon-arch)/Kbuild

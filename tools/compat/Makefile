@@ -5,6 +5,7 @@ include ../config.mk
 arches := $(ARCH)
 translation := call.o context.o explain.o pmu.o record.o report.o settings.o syscalls.o v28.o
 vpath explain.c ../lib
+vpath holder.c ../lib
 
 libraries := libperfmon-compat.so
 libperfmon-compat-y := shim.o v20.o v3.o $(translation)
@@ -13,10 +14,10 @@ libperfmon-compat-ldflags := -Wl,--version-script=shim.map -Wl,-z,now
 libperfmon-compat-libs := -ldl
 
 # One launcher serves both classes of program.
-ifneq ($(ARCH) $(HOST_ARCH),i386 x86_64)
+ifeq ($(filter-out $(HOST_ARCH),$(filter $(COMPAT_ARCHES),$(ARCH))),)
 programs := perfmon-compat
 endif
-perfmon-compat-y := launcher.o program.o supervisor.o trap.o $(translation)
+perfmon-compat-y := holder.o launcher.o program.o supervisor.o trap.o $(translation)
 launcher-cflags := -DVERSION='"$(VERSION)"'
 program-cflags = -DLIBDIR='"$(libdir)"' -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 

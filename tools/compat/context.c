@@ -9,6 +9,29 @@
 #include "report.h"
 #include "settings.h"
 
+/* Replace @model, which may be "" for the default, by its twin on the engine that was asked for. */
+static int move_to_engine(struct call *call, char model[PERFMON_NAME_SIZE])
+{
+	struct perfmon_features features = {};
+	int err;
+
+	if (settings.engine < 0)
+		return call_refuse(call, EINVAL, "the engine is direct or perf");
+	strcpy(features.model, model);
+	err = call_issue(call, PERFMON_IOC_FEATURES, &features, 1);
+	if (err || features.engine == (__u32)settings.engine)
+		return err;
+	if (settings.engine == PERFMON_ENGINE_PERF)
+		return call_refuse(call, ENODEV, "this model runs on the direct engine alone");
+
+	if (strlen(features.model) + strlen(PERFMON_DIRECT_SUFFIX) < PERFMON_NAME_SIZE) {
+		strcpy(model, strcat(features.model, PERFMON_DIRECT_SUFFIX));
+		if (!call_issue(call, PERFMON_IOC_FEATURES, &features, 1))
+			return 0;
+	}
+	return call_refuse(call, ENODEV, "the direct engine has no such model here; see " SYSFS "models");
+}
+
 int context_name_model(struct call *call, char model[PERFMON_NAME_SIZE])
 {
 	if (!settings.model)
@@ -16,7 +39,7 @@ int context_name_model(struct call *call, char model[PERFMON_NAME_SIZE])
 	if (strlen(settings.model) >= PERFMON_NAME_SIZE)
 		return call_refuse(call, ENODEV, ENV_MODEL " is too long for the name of a model");
 	strcpy(model, settings.model);
-	return 0;
+	return settings.engine ? move_to_engine(call, model) : 0;
 }
 
 /* On the descriptor from call_open() */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "context.h"
+#include "holder.h"
 #include "program.h"
 #include "settings.h"
 #include "supervisor.h"
@@ -23,6 +24,7 @@ static const char usage[] =
 	"                   that were never started, never read or left masked\n"
 	"  --quiet          do not warn of counts that are not what they seem\n"
 	"  --model NAME     one of " SYSFS "models; default libpfm's\n"
+	"  --engine NAME    on x86, perf (the default) or direct, which allows RDPMC\n"
 	"  --static         serve static programs that PROGRAM runs\n"
 	"  --help           show this text\n"
 	"  --version        show the release\n";
@@ -39,8 +41,10 @@ static bool parse_options(int argc, char *argv[])
 	static const struct option options[] = {
 		{ "abi", required_argument, NULL, 'a' },
 		{ "explain", no_argument, NULL, 'e' },
+		{ "e", no_argument, NULL, 'e' },	/* as before there was --engine */
 		{ "quiet", no_argument, NULL, 'q' },
 		{ "model", required_argument, NULL, 'm' },
+		{ "engine", required_argument, NULL, 'E' },
 		{ "static", no_argument, NULL, 's' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -64,6 +68,9 @@ static bool parse_options(int argc, char *argv[])
 		case 'm':
 			export(ENV_MODEL, optarg);
 			break;
+		case 'E':
+			export(ENV_ENGINE, optarg);
+			break;
 		case 's':
 			supervise = true;
 			break;
@@ -77,6 +84,22 @@ static bool parse_options(int argc, char *argv[])
 			errx(EXIT_LAUNCHER, "try --help");
 		}
 	}
+}
+
+/* An old program would only say "device busy". */
+static void check_pmu_is_free(struct call *call, const char *program)
+{
+	struct perfmon_create create = { .flags = PERFMON_CTX_SHARE };
+	struct perfmon_load load = { .target = PERFMON_TARGET_SELF };
+	struct pmu_holder holder;
+
+	if (context_name_model(call, create.model) || call_issue(call, PERFMON_IOC_CREATE, &create, 1) ||
+	    call_issue(call, PERFMON_IOC_LOAD, &load, 1) != -EBUSY ||
+	    call->error.reason != PERFMON_E_PMU_BUSY)
+		return;
+	perfmon_find_pmu_holder(&holder);
+	errx(EXIT_LAUNCHER, "not running %s: the direct engine cannot have the PMU: %s; %s", program,
+	     holder.who, holder.advice);
 }
 
 /* Without the module libpfm takes system calls 0 to 6 for its own, so run nothing. */
@@ -98,6 +121,8 @@ static void check_module(const char *program)
 	if (call_issue(&call, PERFMON_IOC_FEATURES, &features, 1))
 		errx(EXIT_LAUNCHER, "not running %s: " SYSFS "models does not list \"%s\"", program,
 		     settings.model);
+	if (settings.engine == PERFMON_ENGINE_DIRECT)
+		check_pmu_is_free(&call, program);
 	plain_close(call.fd);
 
 	if (access(SYSFS "syscall", R_OK))

@@ -36,12 +36,14 @@ static bool load_abi(const char *name)
 
 bool settings_load(void)
 {
-	const char *model = getenv(ENV_MODEL);
+	const char *model = getenv(ENV_MODEL), *engine = getenv(ENV_ENGINE) ?: "";
 
 	if (is_on(ENV_EXPLAIN))
 		settings.verbosity = VERBOSITY_EXPLAIN;
 	else if (is_on(ENV_QUIET))
 		settings.verbosity = VERBOSITY_QUIET;
+	settings.engine = !*engine ? 0 : !strcasecmp(engine, "direct") ? PERFMON_ENGINE_DIRECT :
+			  !strcasecmp(engine, "perf") ? PERFMON_ENGINE_PERF : -1;
 	settings.model = model && *model ? model : pmu_choose_model();
 	return load_abi(getenv(ENV_ABI) ?: "");
 }

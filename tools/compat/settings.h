@@ -10,6 +10,7 @@
 #define ENV_EXPLAIN	"PERFMON_COMPAT_EXPLAIN"
 #define ENV_QUIET	"PERFMON_COMPAT_QUIET"
 #define ENV_MODEL	"PERFMON_COMPAT_MODEL"
+#define ENV_ENGINE	"PERFMON_COMPAT_ENGINE"
 #define ENV_FORCE_PMU	"LIBPFM_FORCE_PMU"
 #define SHIM_NAME	"libperfmon-compat.so"
 #define SYSFS		"/sys/kernel/perfmon/"
@@ -21,6 +22,7 @@ struct settings {
 	enum abi abi;
 	enum verbosity verbosity;
 	const char *model;	/* "" for the default; NULL if libpfm's choice has none */
+	int engine;		/* enum perfmon_engine_id; 0 for the model's own; -1 for a bad name */
 };
 
 extern struct settings settings;

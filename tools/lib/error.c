@@ -77,6 +77,17 @@ int perfmon_fail_about(const char *format, ...)
 	return -1;
 }
 
+/* Give the module's latest refusal other words altogether. */
+int perfmon_fail_saying(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(latest.message, sizeof(latest.message), format, args);
+	va_end(args);
+	return -1;
+}
+
 /* Say what is odd about a count, for a caller who takes any result but 0 as a failure. */
 int perfmon_remark(int count_flags)
 {

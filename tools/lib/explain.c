@@ -122,7 +122,8 @@ static const char *const rules[PERFMON_NR_REASONS] = {
 		"the kernel level needs CAP_PERFMON, or the group in /sys/kernel/perfmon/sys_group",
 	[PERFMON_E_LOCKDOWN] = "the kernel's lockdown forbids monitoring the kernel level",
 
-	[PERFMON_E_PMU_BUSY] = "the PMU is in use, by perf_event or by the module's other engine",
+	[PERFMON_E_PMU_BUSY] =
+		"the PMU is in use, by perf_event or by the module's other engine; 'perfmon doctor' says who has it",
 	[PERFMON_E_DEBUG_BUSY] = "a debugger is using the debug registers",
 	[PERFMON_E_NO_EVENT] = "this machine cannot count the event",
 	[PERFMON_E_BAD_EVENT] = "the event is not valid (perf_event's errno is %u, if it was asked)",

@@ -23,7 +23,7 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	unsigned int count = 0;
 
 	(void)model;
-	for (int pmd = 0; pmd < MAX_PMDS; pmd++) {
+	for (int pmd = 0; pmd < PERFMON_GENERIC_COUNTERS; pmd++) {
 		const struct perfmon_event *event = by_pmd[pmd];
 
 		if (!event)

@@ -3,7 +3,7 @@
  * Names become events (names.c, tables.c). The planner gives each event one or
  * more slots, a slot being a PMD in a set (plan.c); on the perf engine it asks
  * the kernel what fits (trial.c). A model says what to write to the PMCs for a
- * set (generic.c, power.c, itanium.c). open.c makes a context of all that.
+ * set (generic.c, itanium.c, power.c, x86.c). open.c makes a context of all that.
  */
 #ifndef LIBPERFMON_INTERNAL_H
 #define LIBPERFMON_INTERNAL_H
@@ -39,6 +39,7 @@ struct slot {
  * @counters: the PMDs that can count @event; none if the model cannot
  * @spare_counters: those of them that it can take at no cost to other kinds of event
  * @threads_only: optional. Whether @event would count wrongly on a whole CPU.
+ * @takes_pair: optional. Whether @event needs the next counter too.
  * @program: fill in the PMCs, and return their number. @by_pmd has the set's events.
  */
 struct model {
@@ -46,11 +47,13 @@ struct model {
 	uint64_t (*counters)(const struct model *model, const struct perfmon_event *event);
 	uint64_t (*spare_counters)(const struct model *model, const struct perfmon_event *event);
 	bool (*threads_only)(const struct model *model, const struct perfmon_event *event);
+	bool (*takes_pair)(const struct perfmon_event *event);
 	unsigned int (*program)(const struct model *model,
 				const struct perfmon_event *const *by_pmd, struct perfmon_pmc *pmcs);
 };
 
-#define MAX_PMDS		PERFMON_GENERIC_COUNTERS
+/* The counters of every model have lower numbers than this. */
+#define MAX_PMDS		19
 
 enum scope { SCOPE_THREAD, SCOPE_CPU, SCOPE_PROCESS, SCOPE_CGROUP };
 
@@ -137,11 +140,12 @@ static inline bool is_spread(const struct perfmon *pm)
 
 #pragma GCC visibility push(hidden)
 
-/* error.c: the first four return -1 */
+/* error.c: all but the last return -1 */
 int perfmon_fail(int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int perfmon_fail_errno(const char *what);
 int perfmon_fail_refused(unsigned long command, const struct perfmon_error *error);
 int perfmon_fail_about(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int perfmon_fail_saying(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int perfmon_remark(int count_flags);
 
 /* context.c */
@@ -182,10 +186,16 @@ unsigned int perfmon_thread_core_kinds(pid_t tid);
 bool perfmon_load_is_trial(const struct perfmon *pm);
 bool perfmon_trial_fits(const struct perfmon *pm, const struct perfmon_event *const *by_pmd);
 
-/* generic.c, itanium.c, power.c */
+/* generic.c, itanium.c, power.c, x86.c */
 extern const struct model perfmon_generic_model;
 const struct model *perfmon_itanium_model(const char *name);
 const struct model *perfmon_power_model(const char *name);
+const struct model *perfmon_x86_model(struct perfmon *pm);
+void perfmon_x86_prepare_inline(struct perfmon *pm);
+
+/* x86_counters.c */
+uint64_t perfmon_x86_allowed_counters(uint64_t code);
+bool perfmon_x86_takes_pair(uint64_t code);
 
 /* mapped_file.c */
 struct perfmon_mapped_file *perfmon_mapped_file(struct perfmon *pm, uint32_t number);

@@ -56,7 +56,7 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	return count;
 }
 
-#define MODEL(name)	{ name, counters, spare_counters, NULL, program }
+#define MODEL(name)	{ name, counters, spare_counters, NULL, NULL, program }
 
 static const struct model models[] = { MODEL("itanium"), MODEL("itanium2"), MODEL("montecito") };
 

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "holder.h"
 #include "internal.h"
 
 #define X86_ANY_THREAD		BIT(21)		/* in a raw code */
@@ -244,8 +245,10 @@ static int load(struct perfmon *pm, const struct perfmon_options *options)
 		pm->head.pmds = 0;
 		for (const struct slot *slot = pm->slots; slot < pm->slots + pm->nr_slots; slot++) {
 			pm->head.pmds |= BIT(slot->pmd);
-			pm->head.event_of[slot->pmd] = slot->event;
+			if (slot->pmd < ARRAY_SIZE(pm->head.event_of))
+				pm->head.event_of[slot->pmd] = slot->event;
 		}
+		perfmon_x86_prepare_inline(pm);
 	}
 	return 0;
 }
@@ -264,6 +267,20 @@ static int build(struct perfmon *pm, const struct perfmon_options *options)
 	return load(pm, options);
 }
 
+/* The module cannot tell who has the PMU. */
+static int name_holder(void)
+{
+	int saved_errno = errno;
+	struct pmu_holder holder;
+
+	if (perfmon_last_error()->reason == PERFMON_E_PMU_BUSY) {
+		perfmon_find_pmu_holder(&holder);
+		perfmon_fail_saying("the direct engine cannot have the PMU: %s; %s", holder.who, holder.advice);
+	}
+	errno = saved_errno;
+	return -1;
+}
+
 static int set_up_direct(struct perfmon *pm, const struct model *model,
 			 const struct perfmon_options *options)
 {
@@ -271,7 +288,7 @@ static int set_up_direct(struct perfmon *pm, const struct model *model,
 	if (options->flags & PERFMON_OPEN_ADDRESS)
 		return perfmon_fail(ENOTSUP, "data addresses need the perf engine");
 	if (perfmon_plan(pm) || build(pm, options))
-		return -1;
+		return options->engine ? name_holder() : -1;
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)
 		if (perfmon_task_pmd(&pm->events[i].public))
 			pm->events[i].public.flags |= PERFMON_EVENT_ANY_LEVEL;
@@ -313,7 +330,7 @@ static int set_up_generic(struct perfmon *pm, const struct perfmon *other,
 	pm->core_kinds = pm->scope == SCOPE_CPU ? 0 : perfmon_thread_core_kinds(pm->target);
 	if (can_share_plan(pm, other, options))
 		ret = perfmon_plan_copy(pm, other);
-	else if (pm->head.nr_events <= MAX_PMDS && perfmon_load_is_trial(pm))
+	else if (pm->head.nr_events <= PERFMON_GENERIC_COUNTERS && perfmon_load_is_trial(pm))
 		ret = perfmon_plan(pm);
 	else
 		ret = perfmon_plan_by_trial(pm);
@@ -352,6 +369,9 @@ static int set_up_on_best_engine(struct perfmon *pm, const struct perfmon_option
 		direct = perfmon_power_model(features.model) ?:
 			 perfmon_itanium_model(features.model);
 	}
+	/* On x86 it runs only on request, as the NMI watchdog is usually in its way. */
+	if (!direct && options->engine == PERFMON_ENGINE_DIRECT)
+		direct = perfmon_x86_model(pm);
 	if (direct) {
 		pm->task_pmds = wants_task_pmds(pm, direct, options);
 		if (!set_up_direct(pm, direct, options))

@@ -36,7 +36,7 @@ static bool has_event(const struct set *set, const struct perfmon_event *event)
  */
 static uint64_t usual_pmd(const struct perfmon *pm, unsigned int index)
 {
-	return pm->model == &perfmon_generic_model ? BIT(index % MAX_PMDS) : 0;
+	return pm->model == &perfmon_generic_model ? BIT(index % PERFMON_GENERIC_COUNTERS) : 0;
 }
 
 /* Give the event one of the PMDs in @choices, if the set has room for it. */
@@ -46,9 +46,10 @@ static bool place(struct planner *planner, unsigned int id, unsigned int index, 
 	const struct perfmon_event *event = &pm->events[index].public;
 	bool needs_trial = planner->by_trial && event_needs_pmu(event);
 	struct set *set = &planner->sets[id];
+	bool pair = pm->model->takes_pair && pm->model->takes_pair(event);
 	unsigned int pmd;
 
-	choices &= ~set->taken;
+	choices &= ~(set->taken | set->taken >> pair);
 	if (!choices || (needs_trial && set->refusals == MAX_REFUSALS))
 		return false;
 	pmd = __builtin_ctzll((choices & usual_pmd(pm, index)) ?: choices);
@@ -58,7 +59,7 @@ static bool place(struct planner *planner, unsigned int id, unsigned int index, 
 		set->refusals++;
 		return false;
 	}
-	set->taken |= BIT(pmd);
+	set->taken |= BIT(pmd) | BIT(pmd + pair);
 	pm->slots[pm->nr_slots++] = (struct slot){ .set = id, .pmd = pmd, .event = index };
 	if (id == pm->nr_sets)
 		pm->nr_sets++;
@@ -235,7 +236,7 @@ int perfmon_plan_by_trial(struct perfmon *pm)
 	const struct perfmon_event *by_pmd[MAX_PMDS] = {};
 
 	/* Most lists fit whole, which one trial shows. */
-	if (pm->head.nr_events > MAX_PMDS)
+	if (pm->head.nr_events > PERFMON_GENERIC_COUNTERS)
 		return plan(pm, true);
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)
 		by_pmd[i] = &pm->events[i].public;

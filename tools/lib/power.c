@@ -162,7 +162,7 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	return 3;
 }
 
-#define MODEL(name)	{ name, counters, spare_counters, threads_only, program }
+#define MODEL(name)	{ name, counters, spare_counters, threads_only, NULL, program }
 
 static const struct power_model models[] = {
 	{ MODEL("power8"), 1, 35 },

@@ -13,9 +13,10 @@ perfmon-y += branches.o flamegraph.o flamegraph_script.o profile.o ranking.o tab
 perfmon-y += perfdata.o perfdata_features.o perfdata_state.o reader.o reader_records.o
 perfmon-y += fields.o output.o table.o text.o util.o
 # What the library does not export
-perfmon-y += attr.o elf_file.o sysfs.o
+perfmon-y += attr.o elf_file.o holder.o sysfs.o
 vpath attr.c ../lib
 vpath elf_file.c ../lib
+vpath holder.c ../lib
 vpath sysfs.c ../lib
 perfmon-libs := -lperfmon -ldw -lelf -liberty -lz -lm
 cflags := -Wno-unused-parameter -Wno-missing-field-initializers

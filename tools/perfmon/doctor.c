@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "holder.h"
 #include "sysfs.h"
 #include "target.h"
 
@@ -27,6 +28,9 @@
 enum finding { FINE, LIMIT, FAULT };
 
 static unsigned int nr_faults;
+/* For the tests: 0 for the library's choice */
+static enum perfmon_engine_id engine;
+static enum perfmon_engine_id default_engine;
 
 static __attribute__((format(printf, 3, 4)))
 bool report(enum finding finding, const char *subject, const char *format, ...)
@@ -110,6 +114,7 @@ static bool check_device(void)
 		return advise("load the module that came with this program");
 	}
 	perfmon_close(pm);
+	default_engine = features.engine;
 	return report(FINE, "device", "%s opens; the default model is %s, on the %s engine",
 		      PERFMON_DEVICE, features.model, engine_name(features.engine));
 }
@@ -183,19 +188,30 @@ static __attribute__((no_sanitize_address)) void touch_pages(void)
 	munmap((void *)memory, size);
 }
 
+/* Each round runs LOOP_ROUND instructions. */
 #if defined(__powerpc64__)
-#define LOOP	".balign 16\n1: subic. %0,%0,1\n bne 1b"
+#define LOOP		".balign 16\n1: subic. %0,%0,1\n bne 1b"
+#define LOOP_ROUND	2
 #elif defined(__x86_64__) || defined(__i386__)
-#define LOOP	".balign 16\n1: dec %0\n jnz 1b"
+#define LOOP		".balign 16\n1: dec %0\n jnz 1b"
+#define LOOP_ROUND	2
+#elif defined(__ia64__)
+#define LOOP		".align 32\n1: { .mib; cmp.ne p6,p0=1,%0; adds %0=-1,%0; (p6) br.cond.sptk 1b;; }"
+#define LOOP_ROUND	3
+#define LOOP_CLOBBERS	"p6"
 #else
-#define LOOP	""
+#define LOOP		""
+#define LOOP_ROUND	1
+#endif
+#ifndef LOOP_CLOBBERS
+#define LOOP_CLOBBERS	"cc"
 #endif
 
 static void run_loop(void)
 {
-	long rounds = LOOP_INSTRUCTIONS / 2;
+	long rounds = LOOP_INSTRUCTIONS / LOOP_ROUND;
 
-	__asm__ volatile(LOOP : "+r"(rounds) : : "cc");
+	__asm__ volatile(LOOP : "+r"(rounds) : : LOOP_CLOBBERS);
 }
 
 static void ignore_sample(const struct perfmon_sample *sample, void *unused)
@@ -208,7 +224,7 @@ static void ignore_sample(const struct perfmon_sample *sample, void *unused)
 static bool measure(const char *subject, const char *event, uint64_t period, void (*work)(void),
 		    uint64_t expected)
 {
-	struct perfmon_options options = PERFMON_OPTIONS(.period = period);
+	struct perfmon_options options = PERFMON_OPTIONS(.period = period, .engine = engine);
 	struct perfmon_status status = {};
 	struct perfmon *pm;
 	uint64_t found = 0;
@@ -281,6 +297,26 @@ static void check_pmu(void)
 	}
 }
 
+/* Where it runs only on request, as on x86. Nothing else depends on it. */
+static void check_direct_engine(void)
+{
+	struct perfmon_options options = PERFMON_OPTIONS(.engine = PERFMON_ENGINE_DIRECT);
+	struct perfmon *pm = perfmon_open("instructions", &options);
+	struct pmu_holder holder;
+
+	perfmon_close(pm);
+	if (pm) {
+		engine = PERFMON_ENGINE_DIRECT;
+		test_counters("direct");
+	} else if (perfmon_last_error()->reason == PERFMON_E_PMU_BUSY) {
+		perfmon_find_pmu_holder(&holder);
+		report(LIMIT, "direct", "--engine direct cannot have the PMU: %s", holder.who);
+		advise(holder.advice);
+	} else if (errno != ENODEV) {
+		report(LIMIT, "direct", "--engine direct is refused: %s", perfmon_errmsg());
+	}
+}
+
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	(void)arg;
@@ -308,6 +344,8 @@ int doctor_main(int argc, char **argv)
 		if (!measure("software", "page-faults", 0, touch_pages, TEST_PAGES))
 			advise("the kernel needs CONFIG_PERF_EVENTS; see its log");
 		check_pmu();
+		if (default_engine != PERFMON_ENGINE_DIRECT)
+			check_direct_engine();
 	}
 	close_report(stdout, NULL);
 	return nr_faults > 0;

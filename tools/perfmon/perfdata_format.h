@@ -2,7 +2,7 @@
 /*
  * perf's file format (perf.data-file-format.txt in the kernel's tree), as far as we write it:
  * a header, the events, the records, a table of feature sections, and those sections.
- * Documentation/perf-data.md has what we add, and how the first release's files differ.
+ * Documentation/profiles.md has what we add, and how the first release's files differ.
  */
 #ifndef PERFMON_PERFDATA_FORMAT_H
 #define PERFMON_PERFDATA_FORMAT_H

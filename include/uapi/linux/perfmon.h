@@ -194,6 +194,9 @@ enum perfmon_engine_id {
 	PERFMON_ENGINE_PERF,
 };
 
+/* x86's models run on the perf engine, and under their name with this added on the direct one. */
+#define PERFMON_DIRECT_SUFFIX		"-direct"
+
 #define PERFMON_FEATURE_SELF_READ	0x1	/* see struct perfmon_self */
 #define PERFMON_FEATURE_DEBUG_REGS	0x2	/* WRITE_IBRS and WRITE_DBRS */
 
@@ -536,8 +539,9 @@ struct perfmon_snapshot {
 /*
  * The page at PERFMON_MMAP_SELF, for reading with no system call. Only the
  * monitored thread may use it, and only for the PMDs in "live": the value of
- * PMD n is base[n] plus the hardware register. Read seq before and after, and
- * try again if it changed. For any other PMD or set, use an ioctl.
+ * PMD n is base[n] plus the hardware register; on x86, plus the low 32 bits of
+ * RDPMC as a signed number. Read seq before and after, and try again if it
+ * changed. For any other PMD or set, use an ioctl.
  */
 struct perfmon_self {
 	__u32 seq;

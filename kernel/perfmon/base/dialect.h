@@ -44,6 +44,8 @@ union perfmon_wire_message {
  *	later load fail; see context/leftovers.c
  * @self_starts_from_user: where the hardware allows, a thread that monitors
  *	itself starts and stops with no system call
+ * @self_reads_registers: such a thread reads the hardware's counters as they are,
+ *	running or stopped, and takes them for the low bits of its PMDs
  * @refuses_start_while_masked: rather than starting once the restart comes
  * @start_renews_timeout: START gives the active set a whole turn. Otherwise the
  *	turn goes on, so that short bursts still reach every set.
@@ -74,6 +76,7 @@ struct perfmon_dialect_rules {
 	bool drops_leftovers;
 
 	bool self_starts_from_user;
+	bool self_reads_registers;
 	bool refuses_start_while_masked;
 	bool start_renews_timeout;
 

@@ -10,7 +10,7 @@
  *	  the target's exec_update_lock
  *	    hooks_lock, the engines' and drivers' locks
  *	      the CPU hotplug lock, mmap_lock
- *	        the lock of the table of mapped files, or of a watched address space
+ *	        the lock of the table of mapped files, of a watched address space, or of RDPMC
  *	        perfmon_claims_lock, the runqueue lock
  *	          an instance's gate
  *	            the gates of the other residents of its CPU, as it is detached

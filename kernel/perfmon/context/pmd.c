@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "instance/hold.h"
+#include "instance/switch.h"
 
 #define ACTION_FLAGS	(PERFMON_PMD_NOTIFY | PERFMON_PMD_RANDOM | PERFMON_PMD_ADAPT)
 #define PMD_FLAGS	(ACTION_FLAGS | PERFMON_PMD_KEEP_VALUES | PERFMON_PMD_KEEP_ACTIONS)
@@ -44,10 +45,37 @@ static int check_actions(const struct perfmon_model *model, const struct perfmon
 			  PERFMON_E_READ_ONLY, PERFMON_F_RESET_PMDS, err);
 }
 
+static int take_draft(struct perfmon_instance *inst, void *arg)
+{
+	struct perfmon_live_set *live = arg;
+
+	swap(live->binding, live->draft);
+	return 0;
+}
+
+/* A counter that has only counted so far may share its event. To overflow, it needs its own. */
+static int enable_overflow(struct perfmon_instance *inst, struct perfmon_live_set *live,
+			   const struct perfmon_pmd *pmd, struct perfmon_error *err)
+{
+	int ret;
+
+	if (perfmon_has_reg(live->binding.common, pmd->num)) {
+		live->binding.samplers |= BIT_ULL(pmd->num);
+		ret = perfmon_live_bind(inst, live, live->set->config, &live->draft, false, err);
+		if (ret)
+			return ret;
+		perfmon_change_binding(inst, &live->draft, take_draft, live);
+		perfmon_live_unbind(inst, &live->draft);
+	}
+	if (perfmon_has_reg(live->binding.mute, pmd->num))
+		return perfmon_refuse(err, PERFMON_E_NO_INTERRUPT, PERFMON_F_VALUE, pmd->value);
+	return 0;
+}
+
 static int check_pmd(struct perfmon_context *ctx, const struct perfmon_pmd *pmd,
 		     struct perfmon_error *err)
 {
-	const struct perfmon_live_set *live = perfmon_live_find(&ctx->instance, pmd->set);
+	struct perfmon_live_set *live = perfmon_live_find(&ctx->instance, pmd->set);
 	bool actions = !(pmd->flags & PERFMON_PMD_KEEP_ACTIONS);
 	bool values = !(pmd->flags & PERFMON_PMD_KEEP_VALUES);
 	const struct perfmon_model *model = ctx->model;
@@ -68,11 +96,11 @@ static int check_pmd(struct perfmon_context *ctx, const struct perfmon_pmd *pmd,
 
 	if (values && perfmon_has_reg(model->read_only_pmds, pmd->num))
 		return perfmon_refuse(err, PERFMON_E_READ_ONLY, PERFMON_F_NUM, pmd->num);
-	if (ctx->instance.bound && perfmon_has_reg(live->binding.mute, pmd->num) &&
+	if (ctx->instance.bound &&
 	    perfmon_wants_overflow(actions && (pmd->flags & PERFMON_PMD_NOTIFY),
 				   values ? pmd->value : 0, values ? pmd->short_reset : 0))
-		return perfmon_refuse(err, PERFMON_E_NO_INTERRUPT, PERFMON_F_VALUE, pmd->value);
-	return actions ? check_actions(model, pmd, err) : 0;
+		ret = enable_overflow(&ctx->instance, live, pmd, err);
+	return ret ?: actions ? check_actions(model, pmd, err) : 0;
 }
 
 static void store_values(struct perfmon_instance *inst, struct perfmon_live_set *live,

@@ -52,10 +52,19 @@ static inline void perfmon_direct_leave(struct perfmon_instance *inst)
 	}
 }
 
+/* The end of the hook at a context switch */
+static inline void perfmon_direct_before_switch(struct task_struct *next)
+{
+	struct perfmon_instance *inst = __this_cpu_read(perfmon_direct_running);
+
+	if (inst && inst->engine->before_switch)
+		inst->engine->before_switch(inst, next);
+}
+
 /*
- * For the driver's interrupt handler, which first silences the interrupt and
- * leaves the PMU frozen. If an instance is running, pause() and resume() follow,
- * now or very soon. The overflow status must survive until then.
+ * For the driver's interrupt handler, which first sees to it that the same overflow
+ * cannot interrupt again. If an instance is running, pause() and resume()
+ * follow, now or very soon. The overflow status must survive until then.
  */
 static inline void perfmon_direct_interrupt(struct pt_regs *regs, unsigned long ip)
 {

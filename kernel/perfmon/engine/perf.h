@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The perf engine serves each counter with a pinned in-kernel perf event, or with
- * one for each kind of core. For trees and cgroups it has a variant; see perf_float.c.
+ * one for each kind of core. For contexts that share it has a variant; see perf_float.c.
  */
 #ifndef PERFMON_ENGINE_PERF_H
 #define PERFMON_ENGINE_PERF_H
+
+#include <linux/percpu.h>
 
 #include "base/model.h"
 #include "instance/engine.h"
@@ -44,6 +46,29 @@ extern const struct perfmon_engine perfmon_perf_engine;
 
 /* The most perf events that one user may have, on kernels that cannot charge for them */
 extern unsigned int perfmon_max_user_events;
+
+/* 0 if some CPU of this machine can count the event, or else perf_event's error */
+int perfmon_event_error(const struct perfmon_event *spec);
+
+#ifdef CONFIG_PERF_EVENTS
+/* Events that nobody counts with at the moment, but that are still in this CPU's PMU */
+DECLARE_PER_CPU(struct hlist_head, perfmon_idle_floaters);
+
+void perfmon_make_way_for(struct task_struct *next);
+
+/* The end of the hook at a context switch */
+static inline void perfmon_perf_before_switch(struct task_struct *next)
+{
+	if (this_cpu_read(perfmon_idle_floaters.first))
+		perfmon_make_way_for(next);
+}
+
+/* Free the events that are kept for their next user. They hold the PMU's reservation. */
+void perfmon_perf_drop_unused(void);
+#else
+static inline void perfmon_perf_before_switch(struct task_struct *next) { }
+static inline void perfmon_perf_drop_unused(void) { }
+#endif
 
 int perfmon_perf_init(void);
 void perfmon_perf_exit(void);

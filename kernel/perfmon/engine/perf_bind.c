@@ -21,11 +21,13 @@ int __init perfmon_perf_init(void)
 	int nr = perfmon_core_pmu_types(core_kinds, MAX_CORE_KINDS);
 
 	perfmon_nr_core_kinds = max(nr, 1);
+	perfmon_idle_init();
 	return nr < 0 ? nr : perfmon_carrier_init();
 }
 
 void perfmon_perf_exit(void)
 {
+	perfmon_idle_exit();
 	perfmon_carrier_exit();
 }
 
@@ -73,6 +75,8 @@ static int add_feed(struct perfmon_instance *inst, struct perfmon_binding *bindi
 	feeds->end++;
 	if (common || !perfmon_event_can_interrupt(event))
 		binding->mute |= BIT_ULL(num);
+	if (common)
+		binding->common |= BIT_ULL(num);
 
 	/* If the target is not running now, a lack of counters shows later, as a stall. */
 	return active && perfmon_event_lost_counter(event) ? -ENOSPC : 0;
@@ -195,6 +199,8 @@ int perfmon_perf_bind(struct perfmon_instance *inst, const struct perfmon_config
 	*feeds = (struct perfmon_feeds) { .end = feeds->feed };
 	binding->private = feeds;
 
+	if (!perfmon_floats(inst))
+		perfmon_idle_evict_everywhere();
 	perfmon_for_each_reg(num, counters) {
 		ret = bind_counter(inst, config, binding, num, active, err);
 		if (ret) {
@@ -215,6 +221,8 @@ void perfmon_perf_unbind(struct perfmon_instance *inst, struct perfmon_binding *
 
 	if (!feeds)
 		return;
+	if (binding->common)
+		perfmon_idle_evict_everywhere();
 	perfmon_for_each_feed(feed, feeds)
 		perfmon_pool_put(feed->pooled);
 	kfree(feeds);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The perf engine for trees and cgroups. An event for each thread would make every
- * fork dear. Events that are bound to each CPU would take counters from programs that
- * are not watched, and getting them back sleeps. So these events float: they belong to
- * no running thread, and we place them in the PMU while a member runs.
+ * The perf engine for trees, cgroups, and threads that share. perf_event's own context
+ * switch is dear, and an event for each thread would make every fork so. Events that are
+ * bound to each CPU would take counters from programs that are not watched, and getting them
+ * back sleeps. So these events float: they belong to no running thread, and we place them in
+ * the PMU while a watched thread runs.
  *
- * They stay there from one member to the next, and while the instance is stopped.
- * Starting and stopping are snapshots, as in perf.c.
+ * They stay there from one member to the next, while the instance is stopped, and a little
+ * longer if they only count; see perf_idle.c. Starting and stopping are snapshots, as in perf.c.
  */
 #include "instance/defer.h"
 #include "instance/hold.h"
@@ -57,10 +58,11 @@ static bool place_one(struct perfmon_instance *inst, struct perfmon_feed *feed)
 		/* A thread's breakpoints are its own, and follow it. */
 		if (inst->whole && !floater->placements)
 			perfmon_breakpoint_move(feed->event, feed->pooled->spec.config);
-	} else if (!floater->placements) {
+	} else if (!floater->placements && !perfmon_idle_claim(floater)) {
 		feed->changing = true;
 		perfmon_event_begin_changes(feed->event);
-		if (!perfmon_event_place(feed->event))
+		if (!perfmon_event_place(feed->event) &&
+		    !(perfmon_idle_evict() && perfmon_event_place(feed->event)))
 			return false;
 	}
 	floater->placements++;
@@ -90,7 +92,9 @@ static void unplace(struct perfmon_instance *inst, struct perfmon_feeds *feeds)
 		feed->placed = false;
 		if (--floater_of(feed)->placements)
 			continue;
-		if (!is_breakpoint(feed)) {
+		if (feed->pooled->common) {
+			perfmon_idle_add(floater_of(feed));
+		} else if (!is_breakpoint(feed)) {
 			feed->changing = true;
 			perfmon_event_begin_changes(feed->event);
 			perfmon_event_unplace(feed->event);

@@ -40,6 +40,7 @@ struct perfmon_floater {
 	struct perf_event *event;
 	struct perfmon_quota *quota;
 	unsigned int placements;
+	struct hlist_node idle;		/* if none does, but it is there; see perf_idle.c */
 };
 
 /* An event that only counts can serve every context: it has a floater for each CPU. */
@@ -47,6 +48,8 @@ struct perfmon_common {
 	struct hlist_node node;
 	struct perfmon_event spec;
 	unsigned int users;
+	struct list_head unused;	/* while it has no user */
+	struct rcu_head rcu;
 	struct perfmon_floater on_cpu[];
 };
 
@@ -139,7 +142,14 @@ void perfmon_pool_put(struct perfmon_pooled *pooled);
 int perfmon_floater_create(struct perfmon_floater *floater, struct perfmon_instance *inst,
 			   const struct perfmon_event *spec, bool enabled);
 void perfmon_floater_destroy(struct perfmon_floater *floater);
-int perfmon_event_error(const struct perfmon_event *spec);
+
+/* perf_idle.c. The first three are for this CPU, with interrupts off. */
+void perfmon_idle_add(struct perfmon_floater *floater);
+bool perfmon_idle_claim(struct perfmon_floater *floater);
+bool perfmon_idle_evict(void);
+void perfmon_idle_evict_everywhere(void);
+void perfmon_idle_init(void);
+void perfmon_idle_exit(void);
 
 /* perf_quota.c */
 int perfmon_quota_take(struct perfmon_quota **quota);

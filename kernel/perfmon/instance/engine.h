@@ -10,6 +10,7 @@
 
 struct perfmon_instance;
 struct perfmon_trap;
+struct task_struct;
 
 /**
  * struct perfmon_binding - what an engine has made of one config
@@ -18,6 +19,7 @@ struct perfmon_trap;
  * @samplers: for an engine with depart(), on entry: the counters that are meant to overflow
  * @stand_ins: those of @clocked that were asked to count cycles
  * @mute: counters that cannot interrupt
+ * @common: those of @mute that could, if they were bound anew as @samplers
  * @private: the engine's, from its bind() to its unbind()
  */
 struct perfmon_binding {
@@ -26,6 +28,7 @@ struct perfmon_binding {
 	u64 samplers;
 	u64 stand_ins;
 	u64 mute;
+	u64 common;
 	void *private;
 };
 
@@ -34,12 +37,13 @@ struct perfmon_binding {
  * @name: for fdinfo
  * @id: for users
  * @exclusive: only one instance at a time can count on a CPU
- * @floating: optional. The variant of this engine that parts run on, and the threads
- *	that are members too.
+ * @floating: optional. The variant of this engine that parts run on, and threads
+ *	that share.
  *
  * @reserve: a load begins, and inst->task or inst->target_cpu names the target.
  *	The engine's state is zeroed. It may take holds out of inst->engine_holds.
  * @release: the load is over, and every binding has been undone
+ * @discard: called as the context goes, if @release has left something in inst->engine_keeps
  * @bind: optional. Get ready to count with @config, less the task PMDs.
  *	@active: this is the first set that will count.
  * @unbind: optional. Undo that, if it was done.
@@ -56,6 +60,8 @@ struct perfmon_binding {
  *	its CPU. The engine looks for what has changed behind the core's back.
  * @arrive: optional. Called if inst->observed, as the thread comes back to a CPU.
  * @depart: optional. The instance has stopped, and is leaving this CPU.
+ * @before_switch: optional, for the direct engine. The instance counts on this CPU, and @next is
+ *	about to run there. Interrupts are off, but the gate is not held.
  * @trapped: for models with a PERFMON_PMD_IS_FROM_TRAP: the counters that caused @trap
  * @set_started: optional. START or STOP is about to take effect.
  * @set_loaded: optional. The load is complete, or is about to end.
@@ -72,6 +78,7 @@ struct perfmon_engine {
 
 	int (*reserve)(struct perfmon_instance *inst, struct perfmon_error *err);
 	void (*release)(struct perfmon_instance *inst);
+	void (*discard)(struct perfmon_instance *inst);
 	int (*bind)(struct perfmon_instance *inst, const struct perfmon_config *config,
 		    struct perfmon_binding *binding, bool active, struct perfmon_error *err);
 	void (*unbind)(struct perfmon_instance *inst, struct perfmon_binding *binding);
@@ -86,6 +93,7 @@ struct perfmon_engine {
 	void (*observe)(struct perfmon_instance *inst);
 	void (*arrive)(struct perfmon_instance *inst);
 	void (*depart)(struct perfmon_instance *inst);
+	void (*before_switch)(struct perfmon_instance *inst, struct task_struct *next);
 	u64 (*trapped)(struct perfmon_instance *inst, const struct perfmon_trap *trap);
 	void (*set_started)(struct perfmon_instance *inst, bool started);
 	void (*set_loaded)(struct perfmon_instance *inst, bool loaded);

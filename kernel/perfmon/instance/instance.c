@@ -60,6 +60,8 @@ void perfmon_instance_destroy(struct perfmon_instance *inst)
 {
 	if (inst->keys)
 		perfmon_keys_withdraw(inst);
+	if (inst->engine_keeps)
+		inst->engine->discard(inst);
 	perfmon_defer_flush(inst);
 	perfmon_instance_uncreate(inst);
 }

@@ -157,6 +157,7 @@ struct perfmon_instance {
 	/* Under the mutex, and fixed while attached */
 	const struct perfmon_scope_ops *scope_ops;
 	const struct perfmon_engine *engine;
+	void *engine_keeps;		/* from one load to the next */
 	struct xarray sets;		/* of struct perfmon_live_set, by id */
 	int target_cpu;
 	u32 engine_holds;		/* the holds that stop the engine */

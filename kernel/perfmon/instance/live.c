@@ -112,7 +112,7 @@ int perfmon_live_bind(struct perfmon_instance *inst, const struct perfmon_live_s
 
 	*binding = (struct perfmon_binding) {};
 	if (inst->engine->depart)
-		binding->samplers = perfmon_live_samplers(live, config->counters);
+		binding->samplers = perfmon_live_samplers(live, config->counters) | live->binding.samplers;
 	ret = inst->engine->bind ? inst->engine->bind(inst, config, binding, active, err) : 0;
 	if (ret) {
 		err->set = live->id;

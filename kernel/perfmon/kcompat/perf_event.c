@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two things that perf_event offers to programs, and not to modules.
+ * Things that perf_event offers to programs, and not to modules.
  */
 #include <linux/cred.h>
 #include <linux/device.h>
@@ -34,6 +34,30 @@ struct perf_event *perfmon_event_create_on_cpu(struct perf_event_attr *attr, int
 	return event;
 }
 
+/*
+ * Call @fn with each PMU's device, whose driver data is the PMU. Neither the list of
+ * PMUs nor their bus is exported, but any event leads to that bus.
+ */
+int perfmon_for_each_pmu(int (*fn)(struct device *dev, void *arg), void *arg)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+	struct perf_event *event;
+	int ret = 0;
+
+	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	if (event->pmu->dev)
+		ret = bus_for_each_dev(event->pmu->dev->bus, NULL, arg, fn);
+	perf_event_release_kernel(event);
+	return ret;
+}
+
 #ifdef PERF_PMU_CAP_EXTENDED_HW_TYPE
 
 struct found_types {
@@ -56,28 +80,13 @@ static int note_if_core_pmu(struct device *dev, void *arg)
 
 /*
  * Where each kind of core has a PMU of its own, store their types and return how
- * many there are. Elsewhere return 0. Neither the list of PMUs nor their bus is
- * exported, but any event leads to that bus.
+ * many there are. Elsewhere return 0.
  */
 int perfmon_core_pmu_types(u32 *types, unsigned int most)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-	};
 	struct found_types found = { .types = types, .most = most };
-	struct perf_event *event;
-	int ret = 0;
 
-	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	if (event->pmu->dev)
-		ret = bus_for_each_dev(event->pmu->dev->bus, NULL, &found, note_if_core_pmu);
-	perf_event_release_kernel(event);
-	return ret ?: found.nr;
+	return perfmon_for_each_pmu(note_if_core_pmu, &found) ?: found.nr;
 }
 
 #else

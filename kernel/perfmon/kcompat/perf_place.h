@@ -25,6 +25,18 @@ static inline bool perfmon_event_suits_this_cpu(struct perf_event *event)
 #endif
 }
 
+/* Whether perf_event may want counters for @task. The caller is an RCU reader. */
+static inline bool perfmon_task_has_events(struct task_struct *task)
+{
+#ifdef HAVE_SINGLE_PERF_CONTEXT
+	struct perf_event_context *context = rcu_dereference_raw(task->perf_event_ctxp);
+#else
+	struct perf_event_context *context = rcu_dereference_raw(task->perf_event_ctxp[perf_hw_context]);
+#endif
+
+	return context && READ_ONCE(context->nr_events);
+}
+
 /* Returns whether it found a counter. If so, perfmon_event_mark_placed() follows the changes. */
 static inline bool perfmon_event_place(struct perf_event *event)
 {

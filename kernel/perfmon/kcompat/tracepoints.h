@@ -1,16 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a probe receives after its own data, at the tracepoints that have changed.
+ * Probes on tracepoints, and what they receive after their own data where that has changed.
  */
 #ifndef PERFMON_KCOMPAT_TRACEPOINTS_H
 #define PERFMON_KCOMPAT_TRACEPOINTS_H
 
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 #ifdef CONFIG_CGROUPS
 #include <linux/cgroup.h>
 #include <trace/events/cgroup.h>
 #endif
+
+struct perfmon_probe {
+	const char *name;
+	void *function;
+	struct tracepoint *tracepoint;	/* once it has been found */
+};
+
+int perfmon_probe_register(struct perfmon_probe *probe);
+void perfmon_probe_unregister(struct perfmon_probe *probe);
 
 #ifdef HAVE_SCHED_SWITCH_PREV_STATE
 #define SCHED_SWITCH_PARAMS \

@@ -4,6 +4,8 @@
  */
 #include <linux/cgroup.h>
 
+#include "engine/direct.h"
+#include "engine/perf.h"
 #include "instance/hold.h"
 #include "instance/ledger.h"
 #include "resident.h"
@@ -257,6 +259,10 @@ void perfmon_residents_switch(struct task_struct *next)
 
 	see_off(cpu, next);
 	welcome_all(cpu, next);
+	if (cpu->nr_exclusive)
+		perfmon_direct_before_switch(next);
+	else
+		perfmon_perf_before_switch(next);
 }
 
 void perfmon_residents_update(void *unused)

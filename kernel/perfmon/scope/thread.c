@@ -14,25 +14,28 @@ static const struct perfmon_scope_ops thread_ops = {
 	.vacate = perfmon_resident_vacate,
 };
 
-struct attachment {
-	struct perfmon_claim *claim;
-	const struct perfmon_engine *engine;
-};
-
 void perfmon_thread_note_ids(struct perfmon_instance *inst)
 {
 	inst->sample.site.pid = task_tgid_nr_ns(inst->task, inst->pid_ns);
 	inst->sample.site.tid = task_pid_nr_ns(inst->task, inst->pid_ns);
 }
 
+/* Floating events are cheaper to switch, and a member's own context shares them with the tree. */
+static const struct perfmon_engine *engine_for(const struct perfmon_instance *inst)
+{
+	const struct perfmon_engine *engine = inst->model->engine;
+
+	return engine->floating && perfmon_shares(inst) ? engine->floating : engine;
+}
+
 static int attach(struct perfmon_instance *inst, void *arg)
 {
-	const struct attachment *to = arg;
-	struct task_struct *task = to->claim->task;
+	struct perfmon_claim *claim = arg;
+	struct task_struct *task = claim->task;
 
 	inst->scope_ops = &thread_ops;
-	inst->engine = to->engine;
-	inst->claim = to->claim;
+	inst->engine = engine_for(inst);
+	inst->claim = claim;
 	inst->self_monitoring = task == current;
 	WRITE_ONCE(inst->in_own_process, same_thread_group(task, current));
 	WRITE_ONCE(inst->task, task);
@@ -50,27 +53,11 @@ static void unclaim(struct perfmon_scope *scope)
 	put_task_struct(task);
 }
 
-/* A member's own context can share the tree's counters only if it is on the same engine. */
-static const struct perfmon_engine *engine_for(const struct perfmon_instance *inst,
-					       struct task_struct *task)
-{
-	const struct perfmon_engine *engine = inst->model->engine;
-	struct perfmon_claim *other;
-
-	if (!engine->floating || !perfmon_shares(inst))
-		return engine;
-	perfmon_for_each_claim(other, task)
-		if (!other->inst && other->scope->inst->engine == engine)
-			return engine->floating;
-	return engine;
-}
-
 int perfmon_thread_claim(struct perfmon_scope *scope, struct task_struct *task,
 			 struct perfmon_error *err)
 {
-	struct attachment to = { .claim = kzalloc(sizeof(*to.claim), GFP_KERNEL_ACCOUNT) };
+	struct perfmon_claim *claim = kzalloc(sizeof(*claim), GFP_KERNEL_ACCOUNT);
 	struct hlist_head *bucket = perfmon_claims_bucket(task);
-	struct perfmon_claim *claim = to.claim;
 	int ret;
 
 	if (!claim)
@@ -81,7 +68,6 @@ int perfmon_thread_claim(struct perfmon_scope *scope, struct task_struct *task,
 	spin_lock_irq(&perfmon_claims_lock);
 	ret = perfmon_claim_check_rivals(claim, bucket, err) ?:
 	      perfmon_cpus_leave_room(scope->inst, task, err);
-	to.engine = engine_for(scope->inst, task);
 	if (!ret)
 		hlist_add_head_rcu(&claim->node, bucket);
 	spin_unlock_irq(&perfmon_claims_lock);
@@ -94,7 +80,7 @@ int perfmon_thread_claim(struct perfmon_scope *scope, struct task_struct *task,
 	scope->claim = claim;
 	scope->unclaim = unclaim;
 	/* The instance is resident nowhere, so this runs in our own context. */
-	perfmon_call_gated(scope->inst, attach, &to);
+	perfmon_call_gated(scope->inst, attach, claim);
 
 	/*
 	 * Pairs with the barriers in perfmon_follow_exit() and in __schedule().

@@ -1,19 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hooks, on the scheduler's tracepoints. Those are not exported, but a
- * module may look them up by name.
+ * The hooks, on the scheduler's tracepoints.
  */
-#include <linux/string.h>
-#include <linux/tracepoint.h>
-
 #include "kcompat/tracepoints.h"
 #include "target.h"
-
-struct hook {
-	const char *name;
-	void *probe;
-	struct tracepoint *tracepoint;
-};
 
 static void probe_switch(void *unused, SCHED_SWITCH_PARAMS)
 {
@@ -50,7 +40,7 @@ static void probe_cgroup(void *unused, struct cgroup *to, const char *path,
 }
 #endif
 
-static struct hook hooks[] = {
+static struct perfmon_probe hooks[] = {
 	{ "sched_switch", probe_switch },
 	{ "sched_process_exec", probe_exec },
 	{ "sched_process_exit", probe_exit },
@@ -61,25 +51,16 @@ static struct hook hooks[] = {
 #endif
 };
 
-static void match(struct tracepoint *tracepoint, void *unused)
-{
-	struct hook *hook;
-
-	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++)
-		if (!strcmp(tracepoint->name, hook->name))
-			hook->tracepoint = tracepoint;
-}
-
-static void remove_up_to(struct hook *end)
+static void remove_up_to(struct perfmon_probe *end)
 {
 	while (end-- > hooks)
-		tracepoint_probe_unregister(end->tracepoint, end->probe, NULL);
+		perfmon_probe_unregister(end);
 }
 
 /* The probes call the same functions as the table holds, but directly, which is cheaper. */
 static int install(const struct perfmon_hooks *unused)
 {
-	struct hook *hook;
+	struct perfmon_probe *hook;
 
 	/* A kernel with other prototypes must fail to build, not to run. */
 	check_trace_callback_type_sched_switch(probe_switch);
@@ -91,16 +72,9 @@ static int install(const struct perfmon_hooks *unused)
 	check_trace_callback_type_cgroup_attach_task(probe_cgroup);
 #endif
 
-	if (!hooks[0].tracepoint)
-		for_each_kernel_tracepoint(match, NULL);
-
 	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		int ret = -ENOENT;
+		int ret = perfmon_probe_register(hook);
 
-		if (hook->tracepoint)
-			ret = tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
-		else
-			pr_err_once("perfmon: this kernel has no %s tracepoint\n", hook->name);
 		if (ret) {
 			remove_up_to(hook);
 			return ret;

@@ -211,6 +211,10 @@ struct perfmon_inline {
 	uint64_t pmds;			/* of the events; all ones if that is not enough */
 	uint32_t nr_events;
 	uint8_t event_of[12];		/* by PMD */
+	struct {
+		uint32_t pmd;
+		uint32_t counter;	/* as RDPMC numbers them */
+	} places[12];			/* by event, on x86 */
 };
 
 #ifdef __powerpc64__
@@ -256,6 +260,56 @@ static inline int perfmon_inline_read(const struct perfmon_inline *head, unsigne
 		PERFMON_INLINE_PMD(4, pmds, self, place, next, values);
 		PERFMON_INLINE_PMD(5, pmds, self, place, next, values);
 		PERFMON_INLINE_PMD(6, pmds, self, place, next, values);
+	} while (__builtin_expect(self->seq != seq, 0));
+	return 1;
+}
+
+#elif defined(__x86_64__)
+
+static inline uintptr_t perfmon_inline_thread(void)
+{
+	uintptr_t pointer;
+
+	__asm__ volatile("mov %%fs:0,%0" : "=r"(pointer));
+	return pointer;
+}
+
+static inline int64_t perfmon_inline_rdpmc(uint32_t counter)
+{
+	int32_t low;
+
+	__asm__ volatile("rdpmc" : "=a"(low) : "c"(counter) : "rdx", "memory");
+	return low;
+}
+
+/* Returns whether it could. The values go by event, or without @place by PMD. */
+__attribute__((always_inline))
+static inline int perfmon_inline_read(const struct perfmon_inline *head, unsigned int set,
+				      uint64_t pmds, const uint8_t *place, uint64_t *values)
+{
+	const volatile struct perfmon_self *self = head->self;
+	const __u64 *base;
+	uint64_t left, *next;
+	uint32_t seq;
+
+	/* Any other thread would add its own hardware counters to this one's base. */
+	if (head->thread != perfmon_inline_thread() || head->opened_in != *head->process)
+		return 0;
+	do {
+		seq = self->seq;
+		if (self->set != set || (pmds & ~self->live))
+			return 0;
+		/* These barriers keep the plain loads of the bases between those of seq. */
+		__asm__ volatile("" : : : "memory");
+		base = head->self->base;
+		for (left = place ? head->nr_events : 0; left--;)
+			values[left] = perfmon_inline_rdpmc(head->places[left].counter) + base[head->places[left].pmd];
+		for (left = place ? 0 : pmds, next = values; left; left &= left - 1) {
+			unsigned int n = __builtin_ctzll(left);
+
+			*next++ = perfmon_inline_rdpmc(n < 16 ? n : 1U << 30 | (n - 16)) + base[n];
+		}
+		__asm__ volatile("" : : : "memory");
 	} while (__builtin_expect(self->seq != seq, 0));
 	return 1;
 }

@@ -190,11 +190,9 @@ void perfmon_ia64_after_exec(void)
 }
 
 /* psr.pp can stay set afterwards: only a system-wide context has monitors under it. */
-void perfmon_ia64_after_switch(struct task_struct *next)
+static void itanium_before_switch(struct perfmon_instance *inst, struct task_struct *next)
 {
-	struct perfmon_instance *inst = __this_cpu_read(perfmon_direct_running);
-
-	if (inst && !inst->task)
+	if (!inst->task)
 		change_user_psr(next, 0, IA64_PSR_PP);
 }
 
@@ -234,6 +232,7 @@ const struct perfmon_engine perfmon_ia64_engine = {
 	.pause		= itanium_stop,
 	.resume		= itanium_start,
 	.observe	= itanium_observe,
+	.before_switch	= itanium_before_switch,
 	.set_started	= itanium_set_started,
 	.set_loaded	= itanium_set_loaded,
 };

@@ -7,7 +7,6 @@ static const struct perfmon_hooks *core;
 static void on_switch(struct task_struct *next)
 {
 	core->context_switch(next);
-	perfmon_ia64_after_switch(next);
 }
 
 static void on_exec(struct linux_binprm *bprm)

@@ -6,6 +6,7 @@
 #include <linux/jiffies.h>
 
 #include "base/linger.h"
+#include "engine/perf.h"
 #include "kcompat/event_init.h"
 #include "reserve.h"
 
@@ -37,6 +38,7 @@ static int reserve(perf_irq_t interrupt)
 	if (failures == FAILURES_A_SECOND)
 		return -EBUSY;
 
+	perfmon_perf_drop_unused();
 	perfmon_event_init_wrap();
 	ret = reserve_pmc_hardware(interrupt);
 	perfmon_event_init_refuse(!ret);

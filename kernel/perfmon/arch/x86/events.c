@@ -93,6 +93,17 @@ static u64 code_on_this_cpu(const struct portable_event *portable)
 	}
 }
 
+u64 perfmon_x86_code_of(u64 id)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(portable_events); i++) {
+		if (portable_events[i].id == id)
+			return code_on_this_cpu(&portable_events[i]);
+	}
+	return 0;
+}
+
 /* Intel only. Each subleaf of CPUID leaf 4 describes a cache, until one has no type. */
 static bool has_l3_cache(void)
 {

@@ -2,21 +2,22 @@
 /*
  * The registers of each x86 model. Every model is offered on every CPU, since
  * libpfm can be told to assume any; events.c keeps foreign codes from perf.
+ * Those of this CPU's vendor are offered once more, on the direct engine.
  * PEBS, LBR, IBS and uncore registers are left out, and so show as unavailable.
  */
 #include <linux/init.h>
+#include <linux/slab.h>
 #include <asm/cpufeature.h>
 #include <asm/processor.h>
 
+#include "direct.h"
 #include "engine/perf.h"
 #include "kcompat/cpuid.h"
-#include "x86.h"
 
 #define SELECT_WRITABLE		(X86_SELECT_CODE | X86_SELECT_USER | X86_SELECT_KERNEL | \
 				 X86_SELECT_ENABLE | X86_SELECT_MODIFIERS)
 #define AMD_10H_WRITABLE	(SELECT_WRITABLE | X86_SELECT_CODE_HIGH | \
 				 X86_SELECT_GUEST_ONLY | X86_SELECT_HOST_ONLY)
-#define MAX_SELECTS		8
 
 /* AnyThread would watch the sibling thread, and to ignore it would change the count. */
 #define INTEL_SELECT(n) {						\
@@ -186,24 +187,108 @@ static void __init size_architectural_model(void)
 
 	if (is_intel_family_6() && boot_cpu_has(X86_FEATURE_ARCH_PERFMON))
 		num = cpuid_eax(0xa) >> 8 & 0xff;
-	for (; num < MAX_SELECTS; num++) {
+	for (; num < X86_MAX_SELECTS; num++) {
 		arch_pmcs[num] = (struct perfmon_pmc_desc){};
 		arch_pmds[num] = (struct perfmon_pmd_desc){};
 	}
 }
 
+/* A model on the direct engine, which has only the counters that the hardware has */
+struct twin {
+	struct x86_model x86;
+	char name[PERFMON_NAME_SIZE];
+	struct perfmon_pmc_desc pmcs[X86_FIXED + 1];
+	struct perfmon_pmd_desc pmds[X86_FIXED + X86_NR_FIXED];
+};
+
+static struct twin *twins[NR_MODELS + 1];
+
+static void __init keep_present_registers(struct twin *twin, const struct perfmon_model *model)
+{
+	u64 present = perfmon_x86_pmu.pmds;
+	unsigned int num;
+
+	for (num = 0; num < model->nr_pmds; num++)
+		if (perfmon_has_reg(present, num))
+			twin->pmds[num] = model->pmds[num];
+	for (num = 0; num < min_t(unsigned int, model->nr_pmcs, ARRAY_SIZE(twin->pmcs)); num++)
+		if (model->pmcs[num].pmds & present)
+			twin->pmcs[num] = model->pmcs[num];
+	twin->pmcs[X86_FIXED].pmds &= present;
+	twin->pmcs[X86_FIXED].writable &= BIT_ULL(X86_FIXED_BITS * perfmon_x86_pmu.nr_fixed) - 1;
+}
+
+static struct twin *__init make_twin(const struct x86_model *x86, const char *name)
+{
+	struct twin *twin = kzalloc(sizeof(*twin), GFP_KERNEL);
+	struct perfmon_model *model;
+
+	if (!twin)
+		return NULL;
+	snprintf(twin->name, sizeof(twin->name), "%s" PERFMON_DIRECT_SUFFIX, name);
+	keep_present_registers(twin, &x86->model);
+	twin->x86 = *x86;
+	model = &twin->x86.model;
+	model->name = twin->name;
+	model->engine = &perfmon_x86_engine;
+	model->features = PERFMON_FEATURE_SELF_READ;
+	model->pmcs = twin->pmcs;
+	model->pmds = twin->pmds;
+	model->nr_pmcs = min_t(unsigned int, model->nr_pmcs, ARRAY_SIZE(twin->pmcs));
+	return twin;
+}
+
+/* The first twin has this CPU's own codes, whatever CPU it is. The library uses that one. */
+static int __init make_twins(void)
+{
+	enum x86_vendor vendor = perfmon_x86_pmu.vendor;
+	struct x86_model own = models[vendor == X86_INTEL ? ARCHITECTURAL :
+				      perfmon_x86_pmu.stride > 1 ? AMD_15H :
+				      boot_cpu_data.x86 >= 0x10 ? AMD_10H : K8];
+	unsigned int nr = 0;
+	enum model_id id;
+
+	own.native = true;
+	own.model.counter_width = ilog2(X86_SPAN);
+	twins[nr++] = make_twin(&own, "x86");
+	for (id = 0; id < NR_MODELS && twins[nr - 1]; id++)
+		if (models[id].vendor == vendor)
+			twins[nr++] = make_twin(&models[id], models[id].model.name);
+	return twins[nr - 1] ? 0 : -ENOMEM;
+}
+
 int __init perfmon_arch_init(void)
 {
 	enum model_id host = detect_model(), id;
+	unsigned int i;
+	int ret = 0;
 
 	perfmon_unwinder = &perfmon_x86_unwinder;
 	size_architectural_model();
 	/* The architectural model describes no CPU in particular, so no raw code is its own. */
 	models[host].native = host != ARCHITECTURAL;
+	if (perfmon_direct_enabled && perfmon_x86_pmu_init())
+		ret = make_twins() ?: perfmon_x86_reserve_init();
+	if (ret) {
+		perfmon_arch_exit();
+		return ret;
+	}
+
 	perfmon_model_register(&models[host].model);
 	for (id = 0; id < NR_MODELS; id++) {
 		if (id != host)
 			perfmon_model_register(&models[id].model);
 	}
+	for (i = 0; i < ARRAY_SIZE(twins) && twins[i]; i++)
+		perfmon_model_register(&twins[i]->x86.model);
 	return 0;
+}
+
+void perfmon_arch_exit(void)
+{
+	unsigned int i;
+
+	perfmon_x86_reserve_exit();
+	for (i = 0; i < ARRAY_SIZE(twins); i++)
+		kfree(twins[i]);
 }

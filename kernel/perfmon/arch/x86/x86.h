@@ -9,6 +9,7 @@
 
 #include "arch/arch.h"
 
+#define X86_MAX_SELECTS		8
 #define X86_FIXED		16
 #define X86_NR_FIXED		3
 #define X86_OFFCORE0		19
@@ -62,6 +63,8 @@ u64 perfmon_x86_counters(const struct perfmon_model *model, const struct perfmon
 bool perfmon_x86_counts_kernel(unsigned int num, u64 value);
 int perfmon_x86_event(const struct perfmon_model *model, const struct perfmon_config *config,
 		      unsigned int pmd, struct perfmon_event *event, struct perfmon_error *err);
+/* This CPU's code for a PERF_COUNT_HW_*, or 0 */
+u64 perfmon_x86_code_of(u64 id);
 
 extern const struct perfmon_unwinder perfmon_x86_unwinder;
 
