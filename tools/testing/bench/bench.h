@@ -14,21 +14,21 @@
 #define NR_EVENTS	4
 #define MEGABYTE	(1024 * 1024)
 
-/* POWER has a PMU under QEMU, and x86 has only the kernel's software events. */
 #ifdef __powerpc64__
-#define HAS_PMU		1
+#define IS_POWER	1
 #else
-#define HAS_PMU		0
+#define IS_POWER	0
 #endif
 
-struct event {
-	__u32 type;
-	__u64 config;
-	bool kernel;		/* as well as the user level */
-};
+/* Four hardware events at user level: their raw codes, and their names for the library */
+extern __u64 events[NR_EVENTS];
+extern char event_names[];
 
-/* Those in use, and for x86 a second choice; see main.c */
-extern const struct event *events, fault_events[NR_EVENTS];
+/* The one that perfmon's side uses */
+extern enum perfmon_engine_id engine;
+
+/* What now() counts. Only x86's emulated PMU can tell the accesses to its registers. */
+extern enum meter { INSTRUCTIONS, PMU_WRITES, PMU_READS } meter;
 
 enum mode {
 	COUNT,		/* all the events */
@@ -75,12 +75,9 @@ void require_counting(const struct side *side, struct counters *counters);
 void wait_for_hooks_to_go(void);
 void report(const char *operation, double perfmon, double perf_event, double floor);
 
-static inline __u64 now(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
+__u64 now(void);
 
-/* operations.c: instructions for each. @setup gives the sets and the ring's size. */
+/* operations.c: what the meter shows for each. @setup gives the sets and the ring's size. */
 typedef double operation_fn(const struct side *side, struct setup setup);
 
 operation_fn cost_of_read, cost_of_start_stop, cost_of_sample, cost_of_notify, cost_of_switch,
@@ -88,7 +85,10 @@ operation_fn cost_of_read, cost_of_start_stop, cost_of_sample, cost_of_notify, c
 double cost_of_empty_ioctl(void);
 double cost_of_bare_switch(void);
 
+/* self_read.c */
 double cost_of_self_read(void);
+double cost_of_perf_self_read(void);
+
 void run_scale(void);
 
 #endif

@@ -7,7 +7,22 @@
 
 #include "bench.h"
 
-#define BATCHES	21
+#define BATCHES		21
+#define CPUID_PEEK	0x40000f00
+
+enum meter meter;
+
+__u64 now(void)
+{
+	__u32 reads = CPUID_PEEK, writes = 0, subleaf __attribute__((unused)) = 0;
+
+	if (meter == INSTRUCTIONS)
+		return clock_ns(CLOCK_MONOTONIC);
+#ifdef __x86_64__
+	asm volatile("cpuid" : "+a" (reads), "=d" (writes), "+c" (subleaf) : : "rbx", "memory");
+#endif
+	return meter == PMU_WRITES ? writes : reads;
+}
 
 static int by_size(const void *a, const void *b)
 {
@@ -59,7 +74,10 @@ void wait_for_hooks_to_go(void)
 
 void report(const char *operation, double perfmon, double perf_event, double floor)
 {
-	printf("%s\t%ld\t%ld\t%ld\n", operation, (long)(perfmon + .5), (long)(perf_event + .5),
-	       (long)(floor + .5));
+	static const char *const suffixes[] = { [INSTRUCTIONS] = "", "-writes", "-reads" };
+	int decimals = meter != INSTRUCTIONS;
+
+	printf("%s%s\t%.*f\t%.*f\t%.0f\n", operation, suffixes[meter], decimals, perfmon, decimals, perf_event,
+	       floor);
 	fflush(stdout);
 }

@@ -10,7 +10,7 @@
 
 #define ROUNDS		32
 /* Long enough to stay under either side's limit on the interrupt rate */
-#define PERIOD		(HAS_PMU ? 20000 : 1)
+#define PERIOD		20000
 
 struct trial {
 	const struct side *side;
@@ -93,10 +93,7 @@ static double work_batch(void *unused)
 {
 	__u64 begin = now();
 
-	if (HAS_PMU)
-		spin(ROUNDS * PERIOD);
-	else
-		touch_pages(FRESH_PAGES);
+	spin(ROUNDS * PERIOD);
 	return now() - begin;
 }
 

@@ -128,17 +128,6 @@ static double load_and_weigh(const struct side *side)
 	return (slab_bytes() - before) / CROWD;
 }
 
-static void weigh_fault_events(void)
-{
-	double ours;
-
-	events = fault_events;
-	ours = load_and_weigh(&perfmon_side);
-	unload_crowd();
-	report("context-bytes-faults", ours, load_and_weigh(&perf_side), 0);
-	unload_crowd();
-}
-
 void run_scale(void)
 {
 	struct rlimit files = { 8 * CROWD, 8 * CROWD };
@@ -175,6 +164,4 @@ void run_scale(void)
 	report("unmonitored-switch/0-contexts", idle[0], idle[1], 0);
 	report("unmonitored-switch/1000-contexts", extra[0], extra[1], 0);
 	report("context-bytes", memory[0], memory[1], 0);
-	if (!HAS_PMU)
-		weigh_fault_events();
 }

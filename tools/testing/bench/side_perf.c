@@ -14,16 +14,16 @@ static void open_group(struct counters *counters, const struct setup *setup)
 	*counters = (struct counters) { .nr_fds = nr };
 	for (i = 0; i < nr; i++) {
 		struct perf_event_attr attr = {
-			.type = events[i].type,
+			.type = PERF_TYPE_RAW,
 			.size = sizeof(attr),
-			.config = events[i].config,
+			.config = events[i],
 			.sample_period = setup->period,
 			/* Less than a perfmon sample holds */
 			.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 			.read_format = PERF_FORMAT_GROUP,
 			.disabled = !i,
-			.exclude_kernel = !events[i].kernel,
-			.exclude_hv = !events[i].kernel,
+			.exclude_kernel = 1,
+			.exclude_hv = 1,
 		};
 
 		counters->fd[i] = syscall(SYS_perf_event_open, &attr, setup->tid, -1,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Through /dev/perfmon: the direct engine on POWER, and the perf engine elsewhere */
+/* Through /dev/perfmon, with a context like the library's */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -8,8 +8,9 @@
 
 #include "bench.h"
 
-#define FIRST_PMD	(HAS_PMU ? 1 : 0)
+#define FIRST_PMD	(IS_POWER && engine == PERFMON_ENGINE_DIRECT)
 #define MMCR1		1
+#define X86_SELECT	0x410000	/* enabled, at user level */
 
 static void call(int fd, unsigned long command, void *args, __u32 count)
 {
@@ -42,19 +43,18 @@ static void program(int fd, const struct setup *setup, __u16 set)
 			.short_reset = -setup->period,
 			.switch_count = setup->switch_count,
 		};
-		mmcr1 |= (events[i].config & 0xff) << (24 - 8 * i);
-		if (HAS_PMU)
-			continue;
-		pmcs[nr_pmcs++] = (struct perfmon_pmc) {
-			PERFMON_GENERIC_CONTROL(i), set, 0,
-			PERFMON_GENERIC_SOFTWARE | PERFMON_GENERIC_USER |
-			(events[i].kernel ? PERFMON_GENERIC_KERNEL : 0)
-		};
-		pmcs[nr_pmcs++] = (struct perfmon_pmc) {
-			PERFMON_GENERIC_CONFIG(i), set, 0, events[i].config
-		};
+		if (engine == PERFMON_ENGINE_PERF) {
+			pmcs[nr_pmcs++] = (struct perfmon_pmc) {
+				PERFMON_GENERIC_CONTROL(i), set, 0, PERFMON_GENERIC_RAW | PERFMON_GENERIC_USER
+			};
+			pmcs[nr_pmcs++] = (struct perfmon_pmc) { PERFMON_GENERIC_CONFIG(i), set, 0, events[i] };
+		} else if (IS_POWER) {
+			mmcr1 |= (events[i] & 0xff) << (24 - 8 * i);
+		} else {
+			pmcs[nr_pmcs++] = (struct perfmon_pmc) { i, set, 0, events[i] | X86_SELECT };
+		}
 	}
-	if (HAS_PMU)
+	if (mmcr1)
 		pmcs[nr_pmcs++] = (struct perfmon_pmc) { MMCR1, set, 0, mmcr1 };
 	call(fd, PERFMON_IOC_WRITE_PMCS, pmcs, nr_pmcs);
 	/* A counter that has an event counts from 0 without this. */
@@ -64,15 +64,17 @@ static void program(int fd, const struct setup *setup, __u16 set)
 
 static void open_context(struct counters *counters, const struct setup *setup)
 {
-	struct perfmon_create create = {};
+	struct perfmon_create create = { .flags = PERFMON_CTX_SHARE };
 	struct perfmon_load load = { .target = setup->tid };
 	int fd = open(PERFMON_DEVICE, O_RDONLY | O_CLOEXEC);
 	unsigned int set;
 
 	must(fd);
 	*counters = (struct counters) { .fd = { fd }, .nr_fds = 1 };
-	if (!HAS_PMU)
+	if (engine == PERFMON_ENGINE_PERF)
 		strcpy(create.model, "generic");
+	else if (!IS_POWER)
+		strcpy(create.model, "x86" PERFMON_DIRECT_SUFFIX);
 	if (setup->mode == SAMPLE) {
 		create.format = PERFMON_FORMAT_RING;
 		create.buffer_size = setup->ring_size;
@@ -106,13 +108,12 @@ static void restart(struct counters *counters)
 
 static void read_vector(struct counters *counters, __u64 values[NR_EVENTS])
 {
-	static struct perfmon_reading readings[NR_EVENTS] = {
-		{ .num = FIRST_PMD }, { .num = FIRST_PMD + 1 },
-		{ .num = FIRST_PMD + 2 }, { .num = FIRST_PMD + 3 },
-	};
+	static struct perfmon_reading readings[NR_EVENTS];
 	static struct perfmon_call call = { .count = NR_EVENTS };
 	int i;
 
+	for (i = 0; i < NR_EVENTS && !call.args; i++)
+		readings[i].num = FIRST_PMD + i;
 	call.args = (unsigned long)readings;
 	must(ioctl(counters->fd[0], PERFMON_IOC_READ_PMDS, &call));
 	for (i = 0; i < NR_EVENTS; i++)
@@ -123,8 +124,8 @@ static void read_vector(struct counters *counters, __u64 values[NR_EVENTS])
 static void read_snapshot(struct counters *counters, __u64 values[NR_EVENTS])
 {
 	const struct perfmon_snapshot *snapshot;
+	int first = FIRST_PMD, i;
 	__u32 seq;
-	int i;
 
 	if (!counters->mapping)
 		map(counters, PERFMON_MMAP_SELF, getpagesize());
@@ -133,9 +134,9 @@ static void read_snapshot(struct counters *counters, __u64 values[NR_EVENTS])
 	must(ioctl(counters->fd[0], PERFMON_IOC_SNAPSHOT, NULL));
 	do {
 		seq = __atomic_load_n(&snapshot->seq, __ATOMIC_ACQUIRE);
-		require(snapshot->pmds == (REG(NR_EVENTS) - 1) << FIRST_PMD);
+		require(snapshot->pmds == (REG(NR_EVENTS) - 1) << first);
 		for (i = 0; i < NR_EVENTS; i++)
-			values[i] = snapshot->values[FIRST_PMD + i];
+			values[i] = snapshot->values[first + i];
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	} while (seq & 1 || seq != __atomic_load_n(&snapshot->seq, __ATOMIC_RELAXED));
 }

@@ -6,10 +6,12 @@
 
 # Of the kselftests
 NEEDS_POWER=({no_watch,parameter,power}.absent)
-NEEDS_A_PMU=(crowded.absent)
+NEEDS_A_PMU=({crowded,floating}.absent)
 NEEDS_INTEL=(intel.absent)
 NEEDS_HYBRID=(cores.absent)
-NEEDS_X86_PMU=(exact.absent "${NEEDS_INTEL[@]}" "${NEEDS_HYBRID[@]}")
+NEEDS_X86_DIRECT=({asleep,nmi,owner,pair,rdpmc,watchdog}.absent)
+NEEDS_X86_PMU=(exact.absent "${NEEDS_INTEL[@]}" "${NEEDS_HYBRID[@]}" "${NEEDS_X86_DIRECT[@]}")
+NEEDS_SELF_READ=(self_read.absent)
 NEEDS_SIM_POWER=({registers,power10}.absent)
 NEEDS_MONTECITO=({capture,proc,psr,ranges}.absent)
 NEEDS_WATCHPOINTS=(watch.absent)
@@ -18,14 +20,14 @@ NEEDS_STOCK_KERNEL=('lockdown.*.*' io_uring.absent power.power.{four_million_ins
 
 # What the plain guest of each architecture skips of them
 X86_64_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
-	      "${NEEDS_A_PMU[@]}" "${NEEDS_X86_PMU[@]}")
+	      "${NEEDS_A_PMU[@]}" "${NEEDS_X86_PMU[@]}" "${NEEDS_SELF_READ[@]}")
 PPC64LE_SKIPS=("${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}" "${NEEDS_WATCHPOINTS[@]}"
 	       "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_PMU[@]}")
 # A guest with --pmu and --skid, and one with --sim montecito
 X86_PMU_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
-	       "${NEEDS_NO_PMU[@]}")
+	       "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_DIRECT[@]}" "${NEEDS_SELF_READ[@]}")
 MONTECITO_SKIPS=(callers.absent "${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_A_PMU[@]}"
-		 "${NEEDS_X86_PMU[@]}")
+		 "${NEEDS_X86_PMU[@]}" "${NEEDS_SELF_READ[@]}")
 
 # Of the library's tests
 LIBRARY_NEEDS_POWER=(global.{takes_the_direct_engine_where_it_can,a_displaced_count_is_flagged})

@@ -15,7 +15,7 @@
 #define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
 
 #define NR_COMMANDS	(_IOC_NR(PERFMON_IOC_FILE) + 1)
-#define MAX_MODELS	16
+#define MAX_MODELS	24
 #define MAX_VECTOR	1024
 #define NR_TIDS		8
 

@@ -4,10 +4,13 @@ include ../../config.mk
 
 arches := $(ARCH)
 programs := legacy-v20 legacy-v28 legacy-v3 legacy-subject
+ifneq ($(filter x86_64 i386,$(ARCH)),)
+programs += legacy-rdpmc
+endif
 ifeq ($(ARCH),x86_64)
 programs += legacy-pfmon legacy-models legacy-itanium
 endif
-ifneq ($(ARCH),i386)
+ifeq ($(filter $(COMPAT_ARCHES),$(ARCH)),)
 scripts := $(wildcard legacy-*)
 endif
 

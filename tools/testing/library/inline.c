@@ -7,9 +7,23 @@
 
 #include "test.h"
 
-#define EVENTS		"cycles,instructions,r3001e,r10002"
 #define NR_EVENTS	4
+#ifdef __powerpc64__
+#define EVENTS		"cycles,instructions,r3001e,r10002"
+static const int pmd_numbers[NR_EVENTS] = { 1, 3, 5, 6 };
 #define PMDS		(1 << 1 | 1 << 3 | 1 << 5 | 1 << 6)
+static const struct perfmon_pmc pmcs[] = { { .num = 1, .value = 0x02001e00 } };
+#define MODEL		""
+#else
+/* Those of --pmu intel, where the first two get fixed counters */
+#define EVENTS		"cycles,instructions,branches,r10b"
+static const int pmd_numbers[NR_EVENTS] = { 16, 17, 0, 1 };
+#define PMDS		(1 << 0 | 1 << 1 | 1 << 16 | 1 << 17)
+static const struct perfmon_pmc pmcs[] = {
+	{ .num = 0, .value = 0x4100c4 }, { .num = 1, .value = 0x41010b }, { .num = 16, .value = 0x22 },
+};
+#define MODEL		"x86" PERFMON_DIRECT_SUFFIX
+#endif
 #define BURST		2000
 #define HARDWARE_WRAP	(1ULL << 31)
 
@@ -25,7 +39,7 @@ static int disorder(struct perfmon *pm, unsigned int set)
 	faults += perfmon_read_pmds_ioctl(pm, set, PMDS, values[BURST + 1]) < 0;
 	for (int i = 0; i <= BURST; i++)
 		for (int event = 0; event < NR_EVENTS; event++)
-			faults += values[i][event] > values[i + 1][event];
+			faults += values[i + 1][event] - values[i][event] > HARDWARE_WRAP / 2;
 	return faults;
 }
 
@@ -61,19 +75,16 @@ static bool needs_the_kernel(struct perfmon *pm, unsigned int set)
 
 static struct perfmon *open_started(void)
 {
-	return perfmon_open(EVENTS, WITH(.flags = PERFMON_OPEN_START));
+	return perfmon_open(EVENTS, WITH(.flags = PERFMON_OPEN_START, .engine = *MODEL ? PERFMON_ENGINE_DIRECT : 0));
 }
 
 /* Far apart, so that a value with the wrong base or in the wrong place stands out */
 static int write_values(struct perfmon *pm, unsigned int set, uint64_t first)
 {
-	struct perfmon_pmd pmds[] = {
-		{ .num = 1, .set = set, .value = first },
-		{ .num = 3, .set = set, .value = first + (1ULL << 40) },
-		{ .num = 5, .set = set, .value = first + (2ULL << 40) },
-		{ .num = 6, .set = set, .value = first + (3ULL << 40) },
-	};
+	struct perfmon_pmd pmds[NR_EVENTS];
 
+	for (uint64_t i = 0; i < NR_EVENTS; i++)
+		pmds[i] = (struct perfmon_pmd){ .num = pmd_numbers[i], .set = set, .value = first + (i << 40) };
 	return perfmon_ioctl(pm, PERFMON_IOC_WRITE_PMDS, pmds, ARRAY_SIZE(pmds));
 }
 
@@ -114,9 +125,17 @@ TEST_F(self, across_wraps)
 
 	/* Each time, the hardware wraps one instruction later in a read. */
 	for (uint64_t i = 1; i <= 100; i++) {
+#ifdef __powerpc64__
 		ASSERT_OK(write_values(self->pm, 0, i * HARDWARE_WRAP - 20000 - i));
 		ASSERT_EQ(0, disorder(self->pm, 0));
 		ASSERT_EQ((3ULL << 40) + i * HARDWARE_WRAP, page->base[6]);
+#else
+		/* Here a counter is loaded so as to wrap with its PMD. */
+		ASSERT_OK(write_values(self->pm, 0, -20000 - i));
+		ASSERT_EQ(0, page->base[16]);
+		ASSERT_EQ(0, disorder(self->pm, 0));
+		ASSERT_GE(page->base[16], HARDWARE_WRAP);
+#endif
 	}
 	for (int i = 0; i < 9; i++) {
 		spin(HARDWARE_WRAP / 4);
@@ -188,14 +207,17 @@ TEST(across_set_switches)
 
 	if (lacks_direct_engine())
 		SKIP(return, "%s", perfmon_errmsg());
-	pm = perfmon_create(NULL);
+	pm = perfmon_create(&(struct perfmon_create){ .model = MODEL });
 	ASSERT_OPEN(pm);
 	for (int set = 0; set < 2; set++) {
 		struct perfmon_set_desc desc = { set, PERFMON_SET_SWITCH_TIME, 0, 100000 + 777 * set };
-		struct perfmon_pmc mmcr1 = { .num = 1, .set = set, .value = 0x02001e00 };
 
 		ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_CREATE_SETS, &desc, 1));
-		ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_WRITE_PMCS, &mmcr1, 1));
+		for (size_t i = 0; i < ARRAY_SIZE(pmcs); i++) {
+			struct perfmon_pmc pmc = { .num = pmcs[i].num, .set = set, .value = pmcs[i].value };
+
+			ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_WRITE_PMCS, &pmc, 1));
+		}
 		ASSERT_OK(write_values(pm, set, (uint64_t)set << 50));
 	}
 	ASSERT_OK(perfmon_ioctl(pm, PERFMON_IOC_LOAD, &(struct perfmon_load){}, 1));

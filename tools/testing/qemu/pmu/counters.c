@@ -61,7 +61,7 @@ static struct setting setting_of(CPUX86State *env, unsigned int counter)
 	struct pmu *pmu = &env->pmu;
 	uint64_t control;
 
-	if (model->version && !(pmu->global_ctrl & pmu_global_bit(counter)))
+	if (pmu_has_global_control(model) && !(pmu->global_ctrl & pmu_global_bit(counter)))
 		return (struct setting){ };
 	if (counter < model->general) {
 		control = pmu->select[counter];
@@ -140,8 +140,8 @@ static bool advance(CPUX86State *env, unsigned int counter)
 static bool raise_interrupt(CPUX86State *env)
 {
 	env->pmu.interrupt_pending = false;
-	/* The kernel may have dealt with the wrap during the skid, and would disown the NMI. */
-	if (!env->pmu.global_status)
+	/* The kernel may have dealt with the wrap during the skid, and perf would disown the NMI. */
+	if (!env->pmu.global_status && !env_archcpu(env)->pmu_options.late)
 		return false;
 
 	BQL_LOCK_GUARD();

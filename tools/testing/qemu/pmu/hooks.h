@@ -12,11 +12,12 @@ enum pmu_level { PMU_KERNEL, PMU_USER, PMU_LEVELS };
 /* A step is an instruction, or a further round of one with a REP prefix. */
 enum pmu_tally { PMU_STEPS, PMU_BRANCHES, PMU_LOADS, PMU_STORES, PMU_TALLIES };
 
-/* From the command line: -cpu MODEL,pmu-model=NAME,pmu-skid=N,pmu-cpi=N */
+/* From the command line: -cpu MODEL,pmu-model=NAME,pmu-skid=N,pmu-cpi=N,pmu-late=on */
 struct pmu_options {
 	char *model_name;
 	uint32_t skid;
 	uint32_t cycles_per_step;
+	bool late;	/* the interrupt comes even if its cause is gone by then */
 	const struct pmu_model *model;
 };
 
@@ -30,7 +31,10 @@ struct pmu_options {
  * @skid_left: steps until the interrupt, if @interrupt_pending
  * @interrupt_pending: a counter has asked for an interrupt
  * @count: the general counters, and from PMU_MAX_GENERAL the fixed ones
- * @global_status: AMD has no such register, but its wraps are noted here too
+ * @global_status: wraps are noted here even if the PMU has no such register
+ * @reads: of the PMU's registers, by RDMSR or RDPMC
+ * @writes: to them
+ * @strays: accesses to a register or a counter's bit that this PMU lacks
  * @extra: Intel's qualifiers of events, which only hold their values
  *
  * The other fields are the registers of the same names.
@@ -43,6 +47,9 @@ struct pmu {
 	uint64_t data_address;
 	uint64_t skid_left;
 	bool interrupt_pending;
+	uint32_t reads;
+	uint32_t writes;
+	uint32_t strays;
 
 	uint64_t count[PMU_MAX_COUNTERS];
 	uint64_t select[PMU_MAX_GENERAL];

@@ -76,6 +76,12 @@ static const struct pmu_model gracemont = {
 
 static const struct pmu_model models[] = {
 	{
+		.name = "core2",
+		.version = 2,
+		.general = 2,
+		.fixed = 3,
+		.codes = no_codes,
+	}, {
 		.name = "intel",
 		.version = 3,
 		.general = 4,
@@ -98,6 +104,11 @@ static const struct pmu_model models[] = {
 	}, {
 		.name = "zen",
 		.general = 6,
+		.codes = zen_codes,
+	}, {
+		.name = "zen4",
+		.general = 6,
+		.amd_global = true,
 		.codes = zen_codes,
 	},
 };
@@ -130,7 +141,7 @@ bool x86_pmu_realize(X86CPU *cpu, Error **errp)
 	const struct pmu_model *model = find_model(options->model_name);
 
 	if (!model) {
-		error_setg(errp, "pmu-model must be intel, hybrid, amd or zen");
+		error_setg(errp, "pmu-model must be core2, intel, hybrid, amd, zen or zen4");
 		return false;
 	}
 	if (model->version ? !IS_INTEL_CPU(&cpu->env) : !IS_AMD_CPU(&cpu->env)) {

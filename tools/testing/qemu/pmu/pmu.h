@@ -55,6 +55,7 @@ struct pmu_code {
  * @version: of Intel's architectural PMU; 0 for AMD
  * @general: how many general counters
  * @fixed: how many fixed ones
+ * @amd_global: AMD's PerfMonV2, which has global control and status registers
  * @pebs: it writes precise samples
  * @full_width: its general counters can be written whole
  * @core_type: in CPUID leaf 0x1a, if the CPU has two kinds of core
@@ -66,6 +67,7 @@ struct pmu_model {
 	unsigned int version;
 	unsigned int general;
 	unsigned int fixed;
+	bool amd_global;
 	bool pebs;
 	bool full_width;
 	uint8_t core_type;
@@ -76,6 +78,11 @@ struct pmu_model {
 static inline const struct pmu_model *pmu_model(CPUX86State *env)
 {
 	return env_archcpu(env)->pmu_options.model;
+}
+
+static inline bool pmu_has_global_control(const struct pmu_model *model)
+{
+	return model->version || model->amd_global;
 }
 
 static inline enum pmu_level pmu_level(uint32_t hflags)

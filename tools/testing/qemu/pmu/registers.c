@@ -9,6 +9,9 @@
 #define MSR_PEBS_LD_LAT		0x3f6
 #define MSR_FULL_WIDTH_PMC0	0x4c1
 #define MSR_DS_AREA		0x600
+#define MSR_AMD_GLOBAL_STATUS	0xc0000300
+#define MSR_AMD_GLOBAL_CTL	0xc0000301
+#define MSR_AMD_GLOBAL_CLEAR	0xc0000302
 #define MSR_K7_SELECT0		0xc0010000
 #define MSR_K7_COUNT0		0xc0010004
 #define MSR_F15H_SELECT0	0xc0010200	/* selects and counts alternate */
@@ -27,7 +30,11 @@
 #define ARCHITECTURAL_EVENTS	7
 #define CPUID_ANYTHREAD_GONE	BIT(15)
 #define CPUID_HYBRID		BIT(15)
-/* Not in any real CPU: with ECX an MSR of the PMU, this leaf returns it in EDX:EAX. */
+#define CPUID_AMD_PERFMON_V2	BIT(0)
+/*
+ * Not in any real CPU. With ECX an MSR of the PMU, this leaf returns it in EDX:EAX.
+ * With ECX 0, it returns the reads, the writes and the strays in EAX, EDX and ECX.
+ */
 #define CPUID_PEEK		0x40000f00
 
 static uint64_t *find_amd_register(CPUX86State *env, uint32_t msr)
@@ -41,6 +48,8 @@ static uint64_t *find_amd_register(CPUX86State *env, uint32_t msr)
 		return &pmu->count[msr - MSR_K7_COUNT0];
 	if (general > K7_COUNTERS && offset < 2 * general)
 		return offset % 2 ? &pmu->count[offset / 2] : &pmu->select[offset / 2];
+	if (pmu_model(env)->amd_global && msr >= MSR_AMD_GLOBAL_STATUS && msr <= MSR_AMD_GLOBAL_CLEAR)
+		return msr == MSR_AMD_GLOBAL_CTL ? &pmu->global_ctrl : &pmu->global_status;
 	return NULL;
 }
 
@@ -83,8 +92,36 @@ static uint64_t *find_register(CPUX86State *env, uint32_t msr)
 	return pmu_model(env)->version ? find_intel_register(env, msr) : find_amd_register(env, msr);
 }
 
+/* Whether any of the PMUs here has this register, or a longer row of counters would */
+static bool is_pmu_msr(uint32_t msr)
+{
+	return msr - MSR_P6_EVNTSEL0 < PMU_MAX_GENERAL || msr - MSR_P6_PERFCTR0 < PMU_MAX_GENERAL ||
+	       msr - MSR_FULL_WIDTH_PMC0 < PMU_MAX_GENERAL || msr - MSR_CORE_PERF_FIXED_CTR0 < PMU_MAX_FIXED ||
+	       (msr >= MSR_CORE_PERF_FIXED_CTR_CTRL && msr <= MSR_CORE_PERF_GLOBAL_OVF_CTRL) ||
+	       msr - MSR_K7_SELECT0 < 2 * K7_COUNTERS || msr - MSR_F15H_SELECT0 < 2 * PMU_MAX_GENERAL ||
+	       (msr >= MSR_AMD_GLOBAL_STATUS && msr <= MSR_AMD_GLOBAL_CLEAR);
+}
+
+static bool clears_status(uint32_t msr)
+{
+	return msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL || msr == MSR_AMD_GLOBAL_CLEAR;
+}
+
+/* The bits of @reg that belong to counters which this PMU lacks */
+static uint64_t absent_counters(CPUX86State *env, const uint64_t *reg)
+{
+	const struct pmu_model *model = pmu_model(env);
+
+	if (reg == &env->pmu.fixed_ctrl)
+		return ~MAKE_64BIT_MASK(0, 4 * model->fixed) & 0xffff;
+	if (reg != &env->pmu.global_ctrl && reg != &env->pmu.global_status)
+		return 0;
+	return ~(BIT_ULL(model->general) - 1 + ((BIT_ULL(model->fixed) - 1) << 32)) & MAKE_64BIT_MASK(0, 40);
+}
+
 static uint64_t read_register(CPUX86State *env, const uint64_t *reg)
 {
+	env->pmu.reads++;
 	pmu_update(env);
 	pmu_grant(env);
 	return *reg;
@@ -95,8 +132,9 @@ bool x86_pmu_read_msr(CPUX86State *env, uint32_t msr, uint64_t *value)
 	const struct pmu_model *model = pmu_model(env);
 	uint64_t *reg = find_register(env, msr);
 
+	env->pmu.strays += !reg && is_pmu_msr(msr);
 	if (reg)
-		*value = msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL ? 0 : read_register(env, reg);
+		*value = clears_status(msr) ? 0 : read_register(env, reg);
 	else if (model->version && msr == MSR_IA32_MISC_ENABLE)
 		*value = (env->msr_ia32_misc_enable & ~MISC_ENABLE_NO_PEBS) | MISC_ENABLE_PERFMON |
 			 MISC_ENABLE_NO_BTS | (model->pebs ? 0 : MISC_ENABLE_NO_PEBS);
@@ -114,7 +152,7 @@ static void write_counter(CPUX86State *env, uint32_t msr, unsigned int counter, 
 	if (msr == MSR_P6_PERFCTR0 + counter)
 		value = (int32_t)value;
 	env->pmu.count[counter] = value & PMU_COUNT_MASK;
-	if (!pmu_model(env)->version)
+	if (!pmu_has_global_control(pmu_model(env)))
 		env->pmu.global_status &= ~pmu_global_bit(counter);
 }
 
@@ -122,14 +160,16 @@ bool x86_pmu_write_msr(CPUX86State *env, uint32_t msr, uint64_t value)
 {
 	uint64_t *reg = find_register(env, msr), *counters = env->pmu.count;
 
+	env->pmu.strays += reg ? !!(value & absent_counters(env, reg)) : is_pmu_msr(msr);
 	if (!reg)
 		return false;
+	env->pmu.writes++;
 	pmu_update(env);
 	if (reg >= counters && reg < counters + PMU_MAX_COUNTERS)
 		write_counter(env, msr, reg - counters, value);
-	else if (msr == MSR_CORE_PERF_GLOBAL_OVF_CTRL)
+	else if (clears_status(msr))
 		*reg &= ~value;
-	else if (msr != MSR_CORE_PERF_GLOBAL_STATUS)
+	else if (reg != &env->pmu.global_status)
 		*reg = value;
 	pmu_grant(env);
 	return true;
@@ -199,11 +239,16 @@ void x86_pmu_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 		if (!model->version && model->general > K7_COUNTERS)
 			regs[R_ECX] |= CPUID_EXT3_PERFCORE;
 		break;
+	case 0x80000022:
+		regs[R_EAX] = model->amd_global ? CPUID_AMD_PERFMON_V2 : 0;
+		regs[R_EBX] = model->amd_global ? model->general : 0;
+		break;
 	case CPUID_PEEK:
 		reg = find_register(env, subleaf);
 		regs[R_EBX] = !!reg;
-		regs[R_EAX] = reg ? (uint32_t)*reg : 0;
-		regs[R_EDX] = reg ? *reg >> 32 : 0;
+		regs[R_EAX] = reg ? (uint32_t)*reg : subleaf ? 0 : env->pmu.reads;
+		regs[R_EDX] = reg ? *reg >> 32 : subleaf ? 0 : env->pmu.writes;
+		regs[R_ECX] = env->pmu.strays;
 		break;
 	}
 }

@@ -28,6 +28,15 @@ static void run_known_loop(int fd)
 
 static void count_event(int fd, int counter, enum perf_hw_id event)
 {
+	__u64 select = x86_select(event == PERF_COUNT_HW_CPU_CYCLES ? EVENT_TIME : EVENT_INSTRUCTIONS, LEVEL_USER);
+
+	if (is_direct()) {
+		/* Intel's branches are 0xc4, and AMD's 0xc2. */
+		if (event == PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
+			select |= (x86_select(EVENT_TIME, 0) & 0xff) == 0x3c ? 0x4 : 0x2;
+		must(pm_write_pmc(fd, 0, counter, select));
+		return;
+	}
 	must(pm_write_pmc(fd, 0, PERFMON_GENERIC_CONFIG(counter), event));
 	must(pm_write_pmc(fd, 0, PERFMON_GENERIC_CONTROL(counter),
 			  PERFMON_GENERIC_HARDWARE | PERFMON_GENERIC_USER));

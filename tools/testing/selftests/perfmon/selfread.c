@@ -75,16 +75,22 @@ TEST_F(no_self_read, page_sends_one_to_the_ioctl)
 	EXPECT_IS(page->live, 0);
 }
 
-#ifdef __powerpc64__
 PMU_FIXTURE(self_read, can_self_read());
 
-/* That of SECOND, which is PMC2 */
+/* That of SECOND */
 static __u64 hardware(void)
 {
+#ifdef __powerpc64__
 	unsigned long value;
 
 	asm volatile("mfspr %0, 772" : "=r" (value) : : "memory");
 	return (__u32)value;
+#else
+	__s32 low;
+
+	asm volatile("rdpmc" : "=a" (low) : "c" (SECOND) : "rdx", "memory");
+	return low;
+#endif
 }
 
 /* False if the ioctl is needed for this set */
@@ -242,6 +248,7 @@ static void escape(int signal, siginfo_t *info, void *context)
 static long peek(long unused)
 {
 	on_signal(SIGILL, escape);
+	on_signal(SIGSEGV, escape);
 	return sigsetjmp(trapped, 1) ? 0 : hardware();
 }
 
@@ -259,7 +266,7 @@ TEST_F(self_read, other_threads_see_nothing)
 
 	load_and_start(fd, SELF);
 	work(2);
-	EXPECT_GT(peek(0), 0);
+	EXPECT_NE(peek(0), 0);
 	EXPECT_IS(worker_call(other, peek, 0), 0);
 	require(!pthread_create(&thread, NULL, peek_in_thread, NULL));
 	pthread_join(thread, &seen);
@@ -267,6 +274,5 @@ TEST_F(self_read, other_threads_see_nothing)
 	must(pm_unload(fd));
 	EXPECT_IS(worker_call(other, peek, 0), 0);
 }
-#endif
 
 TEST_HARNESS_MAIN

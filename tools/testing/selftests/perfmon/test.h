@@ -154,7 +154,7 @@ static inline bool is_model(const char *name)
 /* The emulated x86 PMUs count only at the levels asked for, and only on their own CPU. */
 static inline bool is_x86_hardware(void)
 {
-	return is_model("hardware") && has_x86_pmu();
+	return !is_exact() && has_x86_pmu();
 }
 
 /* Whether this is the runner's --pmu */

@@ -88,6 +88,30 @@ static unsigned int encode_montecito(const struct pmu_request *request, struct p
 	return count;
 }
 
+static bool is_intel(void)
+{
+#ifdef __x86_64__
+	return __builtin_cpu_is("intel");
+#else
+	return false;
+#endif
+}
+
+__u64 x86_select(enum pmu_event event, unsigned int levels)
+{
+	__u64 cycles = is_intel() ? 0x3c : 0x76;
+
+	return (event == EVENT_TIME ? cycles : 0xc0) | X86_SELECT_ENABLE |
+	       (levels & LEVEL_USER ? X86_SELECT_USER : 0) | (levels & LEVEL_KERNEL ? X86_SELECT_KERNEL : 0);
+}
+
+static unsigned int encode_x86(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	for (unsigned int i = 0; i < request->counters; i++)
+		pmcs[i] = pmc(i, x86_select(request->event, request->levels));
+	return request->counters;
+}
+
 static bool is_power(void)
 {
 #ifdef __powerpc64__
@@ -97,9 +121,19 @@ static bool is_power(void)
 #endif
 }
 
-bool has_x86_pmu(void)
+bool has_exact_pmu(void)
 {
 	return *(getenv("PERFMON_VM_PMU") ?: "");
+}
+
+bool has_x86_pmu(void)
+{
+	return !is_power() && has_exact_pmu();
+}
+
+static bool x86_pmu_is_free(void)
+{
+	return has_x86_pmu() && !strcmp(getenv("PERFMON_VM_WATCHDOG") ?: "", "0");
 }
 
 bool has_core_pmu(void)
@@ -112,7 +146,7 @@ static bool simulates_montecito(void)
 	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", "montecito");
 }
 
-#define NR_PMUS 4
+#define NR_PMUS 5
 
 static const struct pmu pmus[NR_PMUS] = {
 	{
@@ -155,6 +189,18 @@ static const struct pmu pmus[NR_PMUS] = {
 		.control_pmc = 0,
 		.forbidden_bit = MMCR0_PMCC,
 		.encode = encode_power,
+	}, {
+		.name = "x86",
+		.model = "x86" PERFMON_DIRECT_SUFFIX,
+		.exists = x86_pmu_is_free,
+		.engine = PERFMON_ENGINE_DIRECT,
+		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
+		.event = EVENT_INSTRUCTIONS,
+		.unit = 4000000,
+		.counter = { 0, 1, 2 },
+		.control_pmc = 0,
+		.forbidden_bit = X86_SELECT_PIN_CONTROL,
+		.encode = encode_x86,
 	}, {
 		.name = "montecito",
 		.model = "montecito",
@@ -207,6 +253,9 @@ void pmu_name(const struct pmu *pmu, struct perfmon_create *create)
 
 int pmu_create(const struct pmu *pmu, struct perfmon_create create)
 {
+	/* Contexts that share have the perf engine's floating events. */
+	if (getenv("PERFMON_SELFTEST_SHARE"))
+		create.flags |= PERFMON_CTX_SHARE;
 	pmu_name(pmu, &create);
 	return pm_create(&create);
 }

@@ -59,7 +59,15 @@ struct pmu {
 	unsigned int (*encode)(const struct pmu_request *request, struct perfmon_pmc *pmcs);
 };
 
-/* Whether the runner was given --pmu; whether the CPU has counters, by that or as POWER */
+#define X86_SELECT_USER		(1ULL << 16)
+#define X86_SELECT_KERNEL	(1ULL << 17)
+#define X86_SELECT_PIN_CONTROL	(1ULL << 19)
+#define X86_SELECT_ENABLE	(1ULL << 22)
+
+__u64 x86_select(enum pmu_event event, unsigned int levels);
+
+/* Whether the runner has one of our emulated PMUs; x86's; whether the CPU has any counters */
+bool has_exact_pmu(void);
 bool has_x86_pmu(void);
 bool has_core_pmu(void);
 
