@@ -2,7 +2,7 @@
 #
 # Builds every directory whose Makefile includes rules.mk.
 #
-#   make [ARCH=x86_64|ppc64le|i386] [SANITIZE=1] [all|shipped|install]
+#   make [ARCH=x86_64|i386|ppc64le|ppc64|ppc] [SANITIZE=1] [all|shipped|install]
 
 include config.mk
 

@@ -7,6 +7,8 @@ VERSION := 1.0.0
 
 HOST_ARCH := $(patsubst i%86,i386,$(shell uname -m))
 ARCH ?= $(HOST_ARCH)
+# A cross build for one of these has only what 32-bit programs need beside a 64-bit build.
+COMPAT_ARCHES := i386 ppc
 OUT := $(abspath $(or $(O),$(TOP)/build/$(ARCH)$(if $(SANITIZE),-sanitize)))
 BIN := $(OUT)/bin
 LIB := $(OUT)/lib

@@ -3,7 +3,7 @@
 # Builds one directory of user space. Its Makefile sets some of these variables
 # and then includes this file:
 #
-#   arches        where the directory is built; by default everywhere but on i386
+#   arches        where the directory is built; by default everywhere but on COMPAT_ARCHES
 #   programs      linked into $(BIN)
 #   libraries     NAME.a, NAME.so or NAME.so.N, made in $(LIB)
 #   scripts       copied to $(BIN)
@@ -24,11 +24,13 @@ MAKEFLAGS += --no-builtin-rules
 all install:
 
 OBJ := $(OUT)/obj/$(CURDIR:$(TOP)/tools/%=%)
-arches ?= $(filter-out i386,$(ARCH)) $(HOST_ARCH)
+arches ?= $(filter-out $(COMPAT_ARCHES),$(ARCH)) $(HOST_ARCH)
 
 ifneq ($(ARCH),$(HOST_ARCH))
 cross-i386 := i686-linux-gnu-
 cross-ppc64le := powerpc64le-linux-gnu-
+cross-ppc64 := powerpc64-linux-gnu-
+cross-ppc := powerpc-linux-gnu-
 CROSS_COMPILE ?= $(cross-$(ARCH))
 # tools/Makefile links $(OUT)/sysroot to Debian's libraries for the architecture.
 sysroot-libs := $(wildcard $(OUT)/sysroot/lib/*-linux-gnu $(OUT)/sysroot/usr/lib/*-linux-gnu)

@@ -61,7 +61,7 @@ build_ia64_kernel()
 {
 	local build=(-C "$1" O="$PWD")
 	# The kernel is linked and never run. The module is compiled as usual.
-	local hasty=(-O1 -fno-var-tracking -fno-rename-registers -fno-schedule-insns2)
+	local hasty=(-O1 -fno-var-tracking -fno-rename-registers)
 
 	shift
 	host_packages gcc libc6-dev make flex bison bc

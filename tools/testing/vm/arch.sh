@@ -8,12 +8,16 @@ TOP=${VM_DIR%/tools/testing/vm}
 # shellcheck source=tools/testing/vm/cache.sh
 . "$VM_DIR/cache.sh"
 
-declare -A DEBIAN_ARCH=([x86_64]=amd64 [i386]=i386 [ppc64le]=ppc64el)
+declare -A DEBIAN_ARCH=([x86_64]=amd64 [i386]=i386 [ppc64le]=ppc64el
+			[ppc64]=ppc64 [ppc]=powerpc)
 declare -A DEBIAN_FLAVOUR=([x86_64]=amd64 [ppc64le]=powerpc64le)
-declare -A KERNEL_ARCH=([x86_64]=x86 [ppc64le]=powerpc)
+declare -A KERNEL_ARCH=([x86_64]=x86 [ppc64le]=powerpc [ppc64]=powerpc)
 declare -A MULTIARCH=([x86_64]=x86_64-linux-gnu [i386]=i386-linux-gnu
-		      [ppc64le]=powerpc64le-linux-gnu)
-declare -A CROSS=([x86_64]='' [i386]=i686-linux-gnu- [ppc64le]=powerpc64le-linux-gnu-)
+		      [ppc64le]=powerpc64le-linux-gnu [ppc64]=powerpc64-linux-gnu [ppc]=powerpc-linux-gnu)
+declare -A CROSS=([x86_64]='' [i386]=i686-linux-gnu- [ppc64le]=powerpc64le-linux-gnu-
+		  [ppc64]=powerpc64-linux-gnu- [ppc]=powerpc-linux-gnu-)
+# The 32-bit programs that a guest runs too
+declare -A COMPAT_ARCH=([x86_64]=i386 [ppc64]=ppc)
 
 # host_compiler ARCH: install the compiler and the C library for ARCH
 host_compiler()

@@ -24,13 +24,14 @@ choose_machine()
 	for each in "${user_arches[@]}"; do
 		[[ ! $sanitize ]] || initrds+=("$(cache_initrd "$each" libubsan1 libasan8)")
 	done
-	initrds+=("$(cache_initrd "$arch" "${TOOL_LIBRARIES[@]}" libgcc-s1 dash busybox)")
-	[[ $arch != x86_64 ]] || initrds+=("$(cache_initrd i386 libgcc-s1)")
+	for each in "${user_arches[@]}"; do
+		initrds+=("$(cache_base_initrd "$each")")
+	done
 	for each in "${packages[@]}"; do
 		initrds+=("$(cache_initrd "$arch" "$each")")
 	done
 
-	describe_machine "$arch" "$cpu" "$pmu" "$skid" $((1 << icount_shift))
+	describe_machine "$arch" "$cpu" "$pmu" "$skid" $((1 << icount_shift)) "$late_nmi"
 	qemu+=(-smp "$smp" -m "$mem")
 	((!icount)) || qemu+=(-icount "shift=$icount_shift,sleep=off")
 	((leak_scan)) || cmdline+=(kmemleak=off)
@@ -119,7 +120,7 @@ resume_snapshot()
 	local description snapshot
 
 	# QEMU 10.0 resumes POWER's other CPUs as stopped, until the guest starts them anew.
-	[[ $arch != ppc64le ]] || cmdline+=(restart_cpus=1)
+	[[ $arch == x86_64 ]] || cmdline+=(restart_cpus=1)
 	description=$(echo "${qemu[*]} ${cmdline[*]} $inbox"
 		      stat -c %n%Y "${initrds[@]/%/.done}"
 		      cd "$VM_DIR/guest" && find . -type f | sort | xargs sha256sum)

@@ -123,28 +123,51 @@ unpack_stock_kernel()
 	rm -rf boot lib/modules usr/lib/modules
 }
 
-debug_config()
+# options NAME...: those of the files in config/
+options()
 {
-	grep -h ^CONFIG_ "$VM_DIR/config/debug.config" "$VM_DIR/config/$1.config"
+	local name
+
+	for name; do
+		grep ^CONFIG_ "$VM_DIR/config/$name.config"
+	done
 }
 
-build_debug_kernel()
+# configure_kernel ARCH VERSION NAME...: in ./build. Sets "make" to the command that builds it.
+configure_kernel()
 {
-	local arch=$1 image=vmlinux source make object
+	local source
 
-	host_compiler "$arch"
+	host_compiler "$1"
 	host_packages bc bison flex libelf-dev libssl-dev lz4
-	source=$(cache_kernel_source "${DEBUG_VERSION[$arch]}")
-	make=(nice make -s -C "$source" "O=$PWD/build" "ARCH=${KERNEL_ARCH[$arch]}"
-	      "CROSS_COMPILE=${CROSS[$arch]}")
-	debug_config "$arch" >wanted.config
+	source=$(cache_kernel_source "$2")
+	make=(nice make -s -C "$source" "O=$PWD/build" "ARCH=${KERNEL_ARCH[$1]}" "CROSS_COMPILE=${CROSS[$1]}")
+	options "${@:3}" >wanted.config
 	# Only large drivers select this, and it has no prompt of its own.
-	printf '%s\n' "$(<"$source/Kconfig")" 'config MMU_NOTIFIER' '	def_bool y' >Kconfig.debug
-	make+=("KBUILD_KCONFIG=$PWD/Kconfig.debug")
+	printf '%s\n' "$(<"$source/Kconfig")" 'config MMU_NOTIFIER' '	def_bool y' >Kconfig.guest
+	make+=("KBUILD_KCONFIG=$PWD/Kconfig.guest")
 	"${make[@]}" "KCONFIG_ALLCONFIG=$PWD/wanted.config" allnoconfig
 	if grep -vxFf build/.config wanted.config; then
 		die "Kconfig dropped the options above"
 	fi
+}
+
+# build_small_kernel ARCH VERSION NAME...: for a machine that Debian has no kernel for
+build_small_kernel()
+{
+	local make
+
+	configure_kernel "$@"
+	"${make[@]}" "-j$(nproc)" "KCFLAGS=$DEBUG_KCFLAGS" \
+		"ccflags-remove-y=\$(if \$(filter ${WITH_O2[*]},\$@),-O1)" vmlinux modules
+	ln -s build/vmlinux vmlinux
+}
+
+build_debug_kernel()
+{
+	local arch=$1 image=vmlinux make object
+
+	configure_kernel "$arch" "${DEBUG_VERSION[$arch]}" guest debug "$arch"
 	# x86's entry point for an ELF kernel runs before KASAN can.
 	[[ $arch != x86_64 ]] || image=arch/x86/boot/bzImage
 	# An assertion in POWER's switch_mm_irqs_off() is wrong for a CPU going offline.
@@ -165,9 +188,17 @@ cache_kernel()
 	local recipe
 
 	if [[ $2 == debug ]]; then
-		recipe=$({ debug_config "$1"
+		recipe=$({ options guest debug "$1"
 			   echo "${WITHOUT_KASAN[*]} $DEBUG_KCFLAGS ${WITH_O2[*]}"; } | digest)
 		cache_entry "kernel-$1-debug-$recipe" build_debug_kernel "$1"
+	elif [[ $1 == ppc64 ]]; then
+		# cell-blade and ps3 are never run. The module is linked against them.
+		case $2 in
+		6.1) set -- ppc64 6.1 guest ppc64 ;;
+		cell-blade|ps3) set -- ppc64 6.1 cell "$2" ;;
+		*) die "the kernel for ppc64 is 6.1, not $2" ;;
+		esac
+		cache_entry "kernel-ppc64-$4-$(options "${@:3}" | digest)" build_small_kernel "$@"
 	else
 		[[ $1-$2 != ppc64le-5.10 ]] || die "Debian's mirrors have Linux 5.10 for x86_64 only"
 		cache_entry "kernel-$1-$2" unpack_stock_kernel "$1" "$2"

@@ -8,7 +8,8 @@
 
 X86_FEATURES=+smep,+smap,+rdrand
 # The CPU that goes with each emulated PMU. The kernel knows an Alder Lake by its number.
-declare -A PMU_CPU=([intel]=Westmere [hybrid]="Westmere,model=151,level=26" [amd]=phenom [zen]=EPYC)
+declare -A PMU_CPU=([core2]=Penryn [intel]=Westmere [hybrid]="Westmere,model=151,level=26"
+		    [amd]=phenom [zen]=EPYC [zen4]="EPYC,family=25,model=17,xlevel=0x80000022")
 
 # Slow steps of the boot that serve no guest: cryptography, the names of constants in
 # trace events, and those that parse the kernel's BTF
@@ -24,7 +25,7 @@ cache_qemu()
 	cache_packages amd64 --backports qemu-system-x86 qemu-system-ppc qemu-system-data seabios
 }
 
-# describe_x86_cpu CPU PMU SKID CYCLES_PER_INSTRUCTION
+# describe_x86_cpu CPU PMU SKID CYCLES_PER_INSTRUCTION LATE_NMI
 describe_x86_cpu()
 {
 	if [[ ! $2 ]]; then
@@ -32,15 +33,15 @@ describe_x86_cpu()
 		qemu+=(-cpu "${1:-qemu64,$X86_FEATURES}")
 		return
 	fi
-	qemu=("$(cache_pmu_qemu)/qemu-system-x86_64")
-	qemu+=(-cpu "${1:-${PMU_CPU[$2]},$X86_FEATURES},pmu-model=$2,pmu-skid=${3:-0},pmu-cpi=$4")
+	qemu=("$(cache_pmu_qemu x86_64)/qemu-system-x86_64")
+	qemu+=(-cpu "${1:-${PMU_CPU[$2]},$X86_FEATURES},pmu-model=$2,pmu-skid=${3:-0},pmu-cpi=$4,pmu-late=$5")
 	# These CPUs' mitigations are slow to emulate, and warn of missing microcode.
 	cmdline+=(nmi_watchdog=1 mitigations=off)
 }
 
-# describe_machine ARCH CPU PMU SKID CYCLES_PER_INSTRUCTION: set the arrays qemu and cmdline.
-# CPU, PMU and SKID may be empty. The caller adds the character devices port0 to port3, which
-# the guest sees as its terminals.
+# describe_machine ARCH CPU PMU SKID CYCLES_PER_INSTRUCTION LATE_NMI: set the arrays qemu and
+# cmdline. PMU and SKID may be empty, and on x86 CPU too. The caller adds the character devices
+# port0 to port3, which the guest sees as its terminals.
 describe_machine()
 {
 	local root port
@@ -61,9 +62,11 @@ describe_machine()
 		# Timing /dev/hpet takes a second under -icount.
 		cmdline+=("initcall_blacklist=hpet_late_init,hpet_init")
 		;;
-	ppc64le)
-		qemu=("$root/usr/bin/qemu-system-ppc64" -cpu "${2:-POWER9}" -M "pseries,x-vof=on"
-		      -M "cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off")
+	ppc64*)
+		qemu=("$root/usr/bin/qemu-system-ppc64")
+		[[ ! $3 ]] || qemu=("$(cache_pmu_qemu ppc64)/qemu-system-ppc64")
+		qemu+=(-cpu "$2" -M "pseries,x-vof=on"
+		       -M "cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off")
 		for port in 0 1 2 3; do
 			qemu+=(-device "spapr-vty,chardev=port$port")
 		done

@@ -4,11 +4,12 @@
 # The guests' user space, and what the tools are built with. Source this file
 # from bash.
 
-# shellcheck source=tools/testing/vm/arch.sh
-. "${BASH_SOURCE[0]%/*}/arch.sh"
+# shellcheck source=tools/testing/vm/port.sh
+. "${BASH_SOURCE[0]%/*}/port.sh"
 
 TOOL_LIBRARIES=(libdw1 libelf1 libpfm4)
 TOOL_HEADERS=(libdw-dev libelf-dev libiberty-dev libpfm4-dev zlib1g-dev)
+TOOL_PORTS=(zlib elfutils libiberty libpfm4)
 
 # host_tool_packages: install what a native build of the tools needs
 host_tool_packages()
@@ -20,8 +21,19 @@ host_tool_packages()
 cache_sysroot()
 {
 	host_compiler "$1"
-	cache_packages "${DEBIAN_ARCH[$1]}" "${TOOL_HEADERS[@]}" "${TOOL_LIBRARIES[@]}" \
-		zlib1g liblzma5 libbz2-1.0
+	case $1 in
+	ppc64)
+		cache_entry "sysroot-$1-$(ports_digest "${TOOL_PORTS[@]}")" merge_ports "$1" "${TOOL_PORTS[@]}"
+		;;
+	ppc)
+		# Only the shim and some tests are built for it.
+		cache_port "$1" libc
+		;;
+	*)
+		cache_packages "${DEBIAN_ARCH[$1]}" "${TOOL_HEADERS[@]}" "${TOOL_LIBRARIES[@]}" \
+			zlib1g liblzma5 libbz2-1.0
+		;;
+	esac
 }
 
 # pack_directory DIRECTORY: print it as an initramfs. The kernel reads any
@@ -66,9 +78,38 @@ pack_packages()
 	rm -r root dependencies
 }
 
+pack_ports()
+{
+	host_packages cpio
+	mkdir root
+	(cd root && merge_ports "$@" && rm -rf usr/{include,share} usr/lib/*/{*.a,pkgconfig})
+	pack_directory root >initrd
+	rm -r root
+}
+
 # cache_initrd ARCH PACKAGE...: holds initrd, with the packages' own files and
 # the shared libraries that those need
 cache_initrd()
 {
-	cache_entry "initrd-$1-${*: -1}-$(digest <<<"$*")" pack_packages "${DEBIAN_ARCH[$1]}" "${@:2}"
+	local name
+
+	if [[ $1 == ppc64 || $1 == ppc ]]; then
+		for name in "${@:2}"; do
+			cache_port "$1" "$name" >/dev/null
+		done
+		cache_entry "initrd-$1-${*: -1}-$(ports_digest "${@:2}")" pack_ports "$@"
+	else
+		cache_entry "initrd-$1-${*: -1}-$(digest <<<"$*")" pack_packages "${DEBIAN_ARCH[$1]}" "${@:2}"
+	fi
+}
+
+# cache_base_initrd ARCH: the same for what every guest has
+cache_base_initrd()
+{
+	case $1 in
+	i386) cache_initrd "$1" libgcc-s1 ;;
+	ppc) cache_initrd "$1" libc ;;
+	ppc64) cache_initrd "$1" libc "${TOOL_PORTS[@]}" dash busybox ;;
+	*) cache_initrd "$1" "${TOOL_LIBRARIES[@]}" libgcc-s1 dash busybox ;;
+	esac
 }
