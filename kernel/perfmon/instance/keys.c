@@ -376,29 +376,12 @@ static void look_up(struct perfmon_files *files, struct attempt *attempt)
 	mmput(mm);
 }
 
-/*
- * Cancelling may take the work of a later question of the same thread and number.
- * That one is then ours to answer, so read the question again.
- */
-static void take_work_back(struct perfmon_instance *inst, struct attempt *attempt)
-{
-	struct task_struct *task = attempt->question.task;
-
-	attempt->holds_work = perfmon_task_work_cancel(task, &inst->keys->questions[attempt->index].work);
-	if (attempt->holds_work) {
-		perfmon_call_gated(inst, begin_attempt, attempt);
-		put_task_struct(task);
-	}
-}
-
 static void attempt_answer(struct perfmon_instance *inst, unsigned int index, bool holds_work)
 {
 	struct attempt attempt = { .index = index, .holds_work = holds_work };
 
 	if (perfmon_call_gated(inst, begin_attempt, &attempt))
 		return;
-	if (!holds_work)
-		take_work_back(inst, &attempt);
 	if (attempt.open)
 		look_up(inst->keys->files, &attempt);
 	perfmon_call_gated(inst, finish_attempt, &attempt);
@@ -416,12 +399,29 @@ static void run_work(struct callback_head *work)
 	attempt_answer(question->inst, question - question->inst->keys->questions, true);
 }
 
+/*
+ * Only once the question has its answer: with no work to run, the thread is free to unmap
+ * or exit. Cancelling may yet take that of a later question, which is then ours to answer.
+ */
+static void take_work_back(struct perfmon_instance *inst, unsigned int index)
+{
+	struct attempt attempt = { .index = index };
+
+	if (perfmon_call_gated(inst, begin_attempt, &attempt))
+		return;
+	if (!attempt.open && perfmon_task_work_cancel(attempt.question.task, &inst->keys->questions[index].work))
+		attempt_answer(inst, index, true);
+	put_task_struct(attempt.question.task);
+}
+
 static void answer_all(struct perfmon_instance *inst, u64 questions)
 {
 	unsigned int index;
 
-	perfmon_for_each_reg(index, questions)
+	perfmon_for_each_reg(index, questions) {
 		attempt_answer(inst, index, false);
+		take_work_back(inst, index);
+	}
 }
 
 /* The reader has seen a sample in the ring, so it sees that sample's question here. */
