@@ -584,4 +584,7 @@ enum perfmon_generic_type {
 /* Count on one kind of core alone, named by its PMU's "type" in sysfs. 0: on every kind. */
 #define PERFMON_GENERIC_PMU(type)	((__u64)(type) << 48)
 
+/* In Cell's PMC8 to 15: a signal of hardware thread 0 stands for that of whichever counts. */
+#define PERFMON_CELL_OWN_THREAD		(1ULL << 56)
+
 #endif /* _UAPI_LINUX_PERFMON_H */

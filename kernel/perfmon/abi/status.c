@@ -20,8 +20,10 @@ static const char * const ends[] = { "none", "unload", "exit", "exec", "cpu-offl
 /* By bit number */
 static const char * const flags[] = {
 	"block", "system-wide", "no-msg", "user-control", "share", "tree", "cgroup", "task-pmds",
-	[ilog2(PERFMON_CTX_MAPPINGS)] = "mappings", "tasks",
+	[ilog2(PERFMON_CTX_MAPPINGS)] = "mappings", "tasks", "callers",
 };
+
+static_assert(!(PERFMON_CONTEXT_FLAGS >> ARRAY_SIZE(flags)), "a flag has no name");
 
 static const char * const whys[] = {
 	"unloaded", "stopped", "masked", "displaced", "before-exec", "no-event", "buffer-full",

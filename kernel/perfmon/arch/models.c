@@ -2,6 +2,7 @@
 /*
  * The models that this machine offers.
  */
+#include <linux/moduleparam.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
@@ -12,11 +13,15 @@
 
 LIST_HEAD(perfmon_models);
 
+static bool perf_enabled = true;
+module_param_named(perf, perf_enabled, bool, 0444);
+MODULE_PARM_DESC(perf, "Offer the perf engine, which counts through perf_event");
+
 void perfmon_model_register(struct perfmon_model *model)
 {
 	unsigned int num, bank;
 
-	if (model->engine->id == PERFMON_ENGINE_DIRECT && !perfmon_direct_enabled)
+	if (!(model->engine->id == PERFMON_ENGINE_DIRECT ? perfmon_direct_enabled : perf_enabled))
 		return;
 
 	for (num = 0; num < model->nr_pmcs; num++)
@@ -43,6 +48,8 @@ void perfmon_model_register(struct perfmon_model *model)
 			model->address_pmds |= BIT_ULL(num);
 		if (pmd->flags & PERFMON_PMD_IS_FROM_TRAP)
 			model->trap_pmds |= BIT_ULL(num);
+		if (pmd->flags & PERFMON_PMD_IS_DATA)
+			model->data_pmds |= BIT_ULL(num);
 	}
 	model->plain = model;
 	list_add_tail(&model->node, &perfmon_models);
@@ -111,7 +118,7 @@ int __init perfmon_models_init(void)
 	if (!list_empty(&perfmon_models))
 		return 0;
 
-	pr_err("perfmon: nothing can count: no direct engine, and no perf_event\n");
+	pr_err("perfmon: nothing can count: there is neither a direct engine nor a perf engine\n");
 	perfmon_arch_exit();
 	ret = -ENODEV;
 exit_perf:

@@ -39,6 +39,7 @@ struct perfmon_pmc_desc {
 #define PERFMON_PMD_IS_READ_ONLY	BIT(1)
 #define PERFMON_PMD_IS_ADDRESS		BIT(2)	/* shown as 0 if it is the kernel's */
 #define PERFMON_PMD_IS_FROM_TRAP	BIT(3)	/* the core stores each trap's data address in it */
+#define PERFMON_PMD_IS_DATA		BIT(4)	/* a sample's data address; a model has at most one */
 
 /**
  * struct perfmon_pmd_desc - a data register
@@ -81,6 +82,8 @@ struct perfmon_bank {
  * @banks: the PMCs that no other bank takes are put into PERFMON_BANK_PMC
  * @counters: the counters to which these PMC values give an event
  * @counts_kernel: whether this PMC value watches more than the user level
+ * @counts_others: optional. Whether it watches more than a thread's own CPU, so that it
+ *	needs the right to a CPU.
  * @check_pmc: optional. Called once PMC @num is stored in @draft, which holds
  *	the earlier elements of the vector too. May sleep.
  * @event: for the perf engine; see engine/perf.h
@@ -99,6 +102,7 @@ struct perfmon_model {
 
 	u64 (*counters)(const struct perfmon_model *model, const struct perfmon_config *config);
 	bool (*counts_kernel)(unsigned int num, u64 value);
+	bool (*counts_others)(unsigned int num, u64 value);
 	int (*check_pmc)(const struct perfmon_dialect_rules *rules,
 			 const struct perfmon_config *draft, unsigned int num,
 			 struct perfmon_error *err);
@@ -114,6 +118,7 @@ struct perfmon_model {
 	u64 read_only_pmds;
 	u64 address_pmds;
 	u64 trap_pmds;
+	u64 data_pmds;
 
 	/* private: what perfmon_model_with_task_pmds() adds, and to which model */
 	u64 task_pmds;

@@ -13,8 +13,6 @@
 #define SCOPE_FLAGS	(PERFMON_CTX_SYSTEM_WIDE | PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
 #define SPREAD_FLAGS	(PERFMON_CTX_TREE | PERFMON_CTX_CGROUP)
 #define RECORD_FLAGS	(PERFMON_CTX_MAPPINGS | PERFMON_CTX_TASKS | PERFMON_CTX_CALLERS)
-#define CONTEXT_FLAGS	(PERFMON_CTX_BLOCK | PERFMON_CTX_NO_MSG | PERFMON_CTX_USER_CONTROL | \
-			 PERFMON_CTX_SHARE | PERFMON_CTX_TASK_PMDS | SCOPE_FLAGS | RECORD_FLAGS)
 
 static void free_model(const struct perfmon_model *model)
 {
@@ -94,7 +92,7 @@ static int check_create(const struct perfmon_create *args, struct perfmon_error 
 		return perfmon_refuse(err, PERFMON_E_BAD_VALUE, PERFMON_F_FORMAT, args->format);
 
 	return check_callers(args, err) ?:
-	       perfmon_check_flags(args->flags, CONTEXT_FLAGS, err) ?:
+	       perfmon_check_flags(args->flags, PERFMON_CONTEXT_FLAGS, err) ?:
 	       perfmon_check_exclusive(args->flags, PERFMON_CTX_BLOCK | PERFMON_CTX_SYSTEM_WIDE,
 				       err) ?:
 	       check_scope_and_records(args, err);

@@ -33,6 +33,22 @@ static int check_levels(struct perfmon_activation *how, struct perfmon_error *er
 	return 0;
 }
 
+/* Whoever wrote the PMCs may have had more rights than the caller. */
+static int check_reach(const struct perfmon_model *model, struct perfmon_live_set *first,
+		       struct perfmon_error *err)
+{
+	struct perfmon_live_set *live;
+	unsigned int num;
+
+	if (!model->counts_others)
+		return 0;
+	perfmon_for_each_live_set(live, first)
+		perfmon_for_each_reg(num, live->set->config->written)
+			if (model->counts_others(num, live->set->config->pmcs[num]))
+				return perfmon_may_watch_cpu(err);
+	return 0;
+}
+
 /* The caller may watch @task. Without privilege, that goes only for threads like it. */
 static int claim_process(struct perfmon_context *ctx, struct task_struct *task, u32 flags,
 			 const struct cred *checked, struct perfmon_error *err)
@@ -253,7 +269,8 @@ int perfmon_load(struct perfmon_context *ctx, struct perfmon_request *req)
 
 	earlier_messages = messages->head;
 	perfmon_live_link(inst, ctx->nr_sets);
-	ret = check_levels(&how, err) ?: claim_target(ctx, args, err) ?: make_ready(ctx, &how, err);
+	ret = check_levels(&how, err) ?: check_reach(ctx->model, how.first, err) ?:
+	      claim_target(ctx, args, err) ?: make_ready(ctx, &how, err);
 	if (!ret && perfmon_instance_activate(inst, &how))
 		ret = perfmon_refuse(err, system_wide ? PERFMON_E_NO_CPU : PERFMON_E_NO_THREAD,
 				     PERFMON_F_TARGET, args->target);

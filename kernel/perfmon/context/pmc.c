@@ -78,6 +78,11 @@ static int draft_pmc(struct perfmon_context *ctx, enum perfmon_bank_id bank,
 	draft->rewritten |= desc->pmds;
 	draft->dropped &= ~desc->pmds;
 	draft->kernel_pmcs &= ~BIT_ULL(num);
+	if (model->counts_others && model->counts_others(num, value)) {
+		ret = perfmon_may_watch_cpu(err);
+		if (ret)
+			return ret;
+	}
 	if (model->counts_kernel(num, value)) {
 		ret = drafts->kernel ? 0 : perfmon_may_watch_kernel(err);
 		if (ret)

@@ -62,6 +62,8 @@ struct perfmon_binding {
  * @depart: optional. The instance has stopped, and is leaving this CPU.
  * @before_switch: optional, for the direct engine. The instance counts on this CPU, and @next is
  *	about to run there. Interrupts are off, but the gate is not held.
+ * @patience: optional. For how many nanoseconds the counters may go without a @pause, or U64_MAX.
+ *	It is for those that cannot interrupt. U64_MAX must hold until the binding changes.
  * @trapped: for models with a PERFMON_PMD_IS_FROM_TRAP: the counters that caused @trap
  * @set_started: optional. START or STOP is about to take effect.
  * @set_loaded: optional. The load is complete, or is about to end.
@@ -94,6 +96,7 @@ struct perfmon_engine {
 	void (*arrive)(struct perfmon_instance *inst);
 	void (*depart)(struct perfmon_instance *inst);
 	void (*before_switch)(struct perfmon_instance *inst, struct task_struct *next);
+	u64 (*patience)(const struct perfmon_instance *inst);
 	u64 (*trapped)(struct perfmon_instance *inst, const struct perfmon_trap *trap);
 	void (*set_started)(struct perfmon_instance *inst, bool started);
 	void (*set_loaded)(struct perfmon_instance *inst, bool loaded);

@@ -3,8 +3,6 @@
  * Starting, stopping, masking and context switches all come down to changing an
  * instance's holds. The engine and the clock follow them.
  */
-#include <linux/sched/clock.h>
-
 #include "hold.h"
 
 static noinline void account_faults(struct perfmon_instance *inst)
@@ -21,7 +19,7 @@ static noinline void account_faults(struct perfmon_instance *inst)
 
 static __always_inline void account(struct perfmon_instance *inst)
 {
-	u64 now = local_clock();
+	u64 now = perfmon_now();
 	s64 passed = now - inst->since;
 	struct perfmon_live_set *live = inst->live;
 	unsigned int num;

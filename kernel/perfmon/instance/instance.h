@@ -22,6 +22,7 @@
 #include <linux/xarray.h>
 
 #include "engine.h"
+#include "kcompat/clock.h"
 #include "kcompat/task.h"
 #include "output/output.h"
 
@@ -119,7 +120,7 @@ struct perfmon_instance {
 	u64 owed_resets;		/* PMDs that the restart reloads */
 	u64 addressed;			/* counters whose overflow has a data address */
 	u64 since;			/* time is accounted up to here */
-	u64 timer_wanted;		/* in local_clock() time; 0 if not armed */
+	u64 timer_wanted;		/* in perfmon_now() time; 0 if not armed */
 	u64 timer_due;			/* the same, but no sooner than is safe */
 	u64 throttled_until;		/* 0 if not throttled */
 	u64 shortest_turn_ns;		/* see perfmon_switch_if_due() */

@@ -111,14 +111,14 @@ static noinline void describe(struct perfmon_instance *inst)
 {
 	struct task_struct *task = inst->task ?: current;
 	const struct perfmon_live_set *live = inst->live;
-	u64 address_pmds = live->set->used & inst->model->trap_pmds;
+	u64 data_pmds = live->set->used & inst->model->data_pmds;
 
 	if (inst->whole || !inst->task) {
 		inst->sample.site.pid = task_tgid_nr_ns(task, inst->pid_ns);
 		inst->sample.site.tid = task_pid_nr_ns(task, inst->pid_ns);
 	}
 	if (inst->keys)
-		perfmon_keys_find(inst, task, address_pmds ? live->pmds[__ffs64(address_pmds)].value : 0);
+		perfmon_keys_find(inst, task, data_pmds ? live->pmds[__ffs64(data_pmds)].value : 0);
 }
 
 /*
@@ -169,8 +169,9 @@ static noinline void wait_for_reader(struct perfmon_instance *inst, u64 wrapped)
 {
 	const struct perfmon_trap *trap = inst->trap;
 
+	/* Records of other kinds fill a ring too, and then no counter has wrapped. */
 	if (!inst->must_block)
-		perfmon_notify(inst, PERFMON_MSG_OVERFLOW, wrapped);
+		perfmon_notify(inst, wrapped ? PERFMON_MSG_OVERFLOW : PERFMON_MSG_WATERMARK, wrapped);
 	WRITE_ONCE(inst->must_block, true);
 	/* Giving up the wait causes events too, so the thread would never get to its signal. */
 	if (inst->task && perfmon_wait_is_cut_short(inst, inst->task))

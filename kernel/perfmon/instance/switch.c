@@ -2,8 +2,6 @@
 /*
  * Taking turns: how one set hands over to the next.
  */
-#include <linux/sched/clock.h>
-
 #include "defer.h"
 #include "hold.h"
 #include "ledger.h"
@@ -183,7 +181,7 @@ static int begin_due_switch(struct perfmon_instance *inst, void *unused)
  */
 void perfmon_switch_if_due(struct perfmon_instance *inst)
 {
-	u64 began = local_clock(), turn;
+	u64 began = perfmon_now(), turn;
 
 	lockdep_assert_held(inst->mutex);
 
@@ -191,6 +189,6 @@ void perfmon_switch_if_due(struct perfmon_instance *inst)
 		return;
 	perfmon_switch_to(inst, inst->live->next);
 
-	turn = inst->task == current ? TURN_TO_SWITCH_RATIO * (local_clock() - began) : 0;
+	turn = inst->task == current ? TURN_TO_SWITCH_RATIO * (perfmon_now() - began) : 0;
 	WRITE_ONCE(inst->shortest_turn_ns, clamp_t(s64, turn, MIN_TURN_NS, PERFMON_THROTTLE_NS));
 }

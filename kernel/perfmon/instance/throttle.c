@@ -42,7 +42,7 @@ static void throttle_until(struct perfmon_instance *inst, u64 end)
 
 void perfmon_throttle(struct perfmon_instance *inst)
 {
-	throttle_until(inst, local_clock() + PERFMON_THROTTLE_NS);
+	throttle_until(inst, perfmon_now() + PERFMON_THROTTLE_NS);
 }
 
 /*
@@ -52,7 +52,7 @@ void perfmon_throttle(struct perfmon_instance *inst)
 void perfmon_renew_budget(struct perfmon_instance *inst, u64 began)
 {
 	struct perfmon_budget *budget = this_cpu_ptr(&perfmon_budgets);
-	u64 now = local_clock();
+	u64 now = perfmon_now();
 	u32 cost = inst->trap->from_timer ? 1 : clamp_t(s64, now - began, 1, HANDLER_NS);
 	u32 affordable;
 
@@ -61,10 +61,10 @@ void perfmon_renew_budget(struct perfmon_instance *inst, u64 began)
 		return;
 	}
 	/*
-	 * Only traps in the kernel need this test. Once a starved thread takes a
-	 * tick, it cannot finish that either, and all further traps are in the kernel.
+	 * A trap at user level is no proof that the thread gets on: ia64 serves all pending
+	 * interrupts with the registers of the first.
 	 */
-	if (!inst->trap->user && perfmon_cpu_is_starved(now)) {
+	if (perfmon_cpu_is_starved(now)) {
 		perfmon_throttle(inst);
 		return;
 	}

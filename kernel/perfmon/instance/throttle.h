@@ -3,7 +3,6 @@
 #define PERFMON_INSTANCE_THROTTLE_H
 
 #include <linux/percpu.h>
-#include <linux/sched/clock.h>
 
 #include "instance.h"
 
@@ -33,7 +32,7 @@ void perfmon_renew_budget(struct perfmon_instance *inst, u64 began);
 static inline u64 perfmon_charge_interrupt(void)
 {
 	if (unlikely(!__this_cpu_read(perfmon_budgets.left)))
-		return local_clock();
+		return perfmon_now();
 	__this_cpu_dec(perfmon_budgets.left);
 	return 0;
 }

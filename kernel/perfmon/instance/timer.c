@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Deadlines. One timer, armed only while the instance counts, ends a set's turn,
- * overflows the counters that count time, and lifts a throttle.
+ * overflows the counters that count time, looks at those that cannot interrupt, and
+ * lifts a throttle.
  */
 #include <linux/hardirq.h>
-#include <linux/sched/clock.h>
 #include <asm/irq_regs.h>
 
 #include "defer.h"
@@ -29,6 +29,8 @@ static u64 time_left(const struct perfmon_instance *inst)
 
 	if (perfmon_turn_is_ending(inst))
 		left = perfmon_turn_left(live);
+	if (inst->engine->patience)
+		left = min(left, inst->engine->patience(inst));
 	perfmon_for_each_reg(num, live->binding.clocked)
 		left = min(left, -live->pmds[num].value ?: NEVER);
 	return min(left, NEVER);
@@ -44,7 +46,7 @@ static void arm(struct perfmon_instance *inst, u64 wanted)
 		return;
 
 	/* Leave the thread as much time as the last expiry took from it. */
-	now = local_clock();
+	now = perfmon_now();
 	if (fired)
 		gap = clamp_t(s64, now - inst->timer_due, MIN_GAP_NS, MAX_GAP_NS);
 	wait = wanted - now;

@@ -38,7 +38,7 @@ struct perf_event *perfmon_event_create_on_cpu(struct perf_event_attr *attr, int
  * Call @fn with each PMU's device, whose driver data is the PMU. Neither the list of
  * PMUs nor their bus is exported, but any event leads to that bus.
  */
-int perfmon_for_each_pmu(int (*fn)(struct device *dev, void *arg), void *arg)
+int perfmon_walk_pmus(int (*fn)(struct device *dev, void *arg), void *arg)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -86,7 +86,7 @@ int perfmon_core_pmu_types(u32 *types, unsigned int most)
 {
 	struct found_types found = { .types = types, .most = most };
 
-	return perfmon_for_each_pmu(note_if_core_pmu, &found) ?: found.nr;
+	return perfmon_walk_pmus(note_if_core_pmu, &found) ?: found.nr;
 }
 
 #else

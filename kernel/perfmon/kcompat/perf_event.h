@@ -19,7 +19,7 @@
 /* May sleep. */
 struct perf_event *perfmon_event_create_on_cpu(struct perf_event_attr *attr, int cpu,
 					       perf_overflow_handler_t handler, void *context);
-int perfmon_for_each_pmu(int (*fn)(struct device *dev, void *arg), void *arg);
+int perfmon_walk_pmus(int (*fn)(struct device *dev, void *arg), void *arg);
 int perfmon_core_pmu_types(u32 *types, unsigned int most);
 
 /* perf_event charges an event's memory to nobody. From Linux 6.12 on, we can. */

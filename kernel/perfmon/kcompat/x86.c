@@ -25,7 +25,7 @@ static int __init note_if_core_pmu(struct device *dev, void *unused)
 
 int __init perfmon_x86_find_pmu(void)
 {
-	return perfmon_for_each_pmu(note_if_core_pmu, NULL) ?: core_pmu ? 0 : -ENODEV;
+	return perfmon_walk_pmus(note_if_core_pmu, NULL) ?: core_pmu ? 0 : -ENODEV;
 }
 
 void perfmon_rdpmc_allow(struct mm_struct *mm)

@@ -98,7 +98,8 @@ static struct perfmon_ring_code *list_code(struct mm_struct *mm, struct perfmon_
 	struct vm_area_struct *vma;
 	unsigned int count = 0;
 
-	mmap_assert_locked(mm);
+	/* Under CONFIG_DEBUG_VM, mmap_assert_locked() may call a function that is not exported. */
+	lockdep_assert_held(&mm->mmap_lock);
 
 	for_each_code_vma(vma, mm)
 		if (++count == PERFMON_MAX_CODE_MAPPINGS)

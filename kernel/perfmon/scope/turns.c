@@ -4,8 +4,6 @@
  * displaced meanwhile, which their counts say. Where neither has asked to share, a
  * CPU's instance keeps the PMU from a thread's.
  */
-#include <linux/sched/clock.h>
-
 #include "instance/hold.h"
 #include "resident.h"
 
@@ -75,7 +73,7 @@ void perfmon_take_turns(struct perfmon_cpu *cpu)
 {
 	struct hrtimer *timer = this_cpu_ptr(&timers);
 	struct perfmon_instance *inst, *chosen;
-	u64 now = local_clock();
+	u64 now = perfmon_now();
 	unsigned int rivals;
 
 	chosen = choose(cpu, now, &rivals);

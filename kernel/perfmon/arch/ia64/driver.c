@@ -5,12 +5,18 @@
  * for user level. The driver starts and stops with the freeze bit, and leaves the
  * PSR bit set, unless that bit is the user's to control.
  */
+#include <linux/delay.h>
 #include <asm/irq_regs.h>
 
 #include "ia64.h"
 #include "instance/hold.h"
 
 #define PMV_MASKED	BIT_ULL(16)
+#define PMC_CYCLES	0x1200
+#define PMC_LEVEL_KERNEL BIT_ULL(0)
+
+/* A counter that is loaded with one event left does not overflow. */
+static bool misses_last_event __ro_after_init;
 
 DEFINE_PER_CPU(struct perfmon_ia64_stats, perfmon_ia64_stats);
 
@@ -68,11 +74,27 @@ static u64 hardware_pmds(const struct perfmon_live_set *live)
 	return live->set->used & ~PERFMON_TASK_PMDS;
 }
 
+/* If this delays the interrupt by one event, the overflow is found all the same. */
+static u64 counter_start(struct perfmon_instance *inst, unsigned int num, u64 mask)
+{
+	u64 start = perfmon_direct_load(inst, inst->live->pmds, num, mask);
+
+	if (misses_last_event && mask && start == mask)
+		perfmon_direct_seen(inst)[num] = --start;
+	return start;
+}
+
+/* The members of a tree or a cgroup keep their right to the debug registers. */
+static bool yields_to_debugger(const struct perfmon_instance *inst)
+{
+	return inst->whole && inst->task && ia64_hw_ptrace_has_debug_regs(inst->task);
+}
+
 /* This is also resume(), which may come straight after a start. */
 static void itanium_start(struct perfmon_instance *inst)
 {
 	const struct perfmon_model *model = inst->model->plain;
-	const struct perfmon_live_set *live = inst->live;
+	struct perfmon_live_set *live = inst->live;
 	u64 mask = perfmon_direct_mask(inst, model->counter_width);
 	const u64 *pmcs = live->set->config->pmcs;
 	u64 used = hardware_pmds(live);
@@ -80,15 +102,20 @@ static void itanium_start(struct perfmon_instance *inst)
 
 	if (is_running(inst))
 		return;
-	perfmon_direct_enter(inst);
-	if (perfmon_ia64_pmu->uses_ranges(pmcs))
+	if (perfmon_ia64_pmu->uses_ranges(pmcs)) {
+		if (yields_to_debugger(inst)) {
+			live->stalled |= used & model->counter_pmds;
+			return;
+		}
 		write_debug_regs(pmcs);
+	}
+	perfmon_direct_enter(inst);
 	/* All of them, since a filter left by another context would apply to this one */
 	perfmon_for_each_reg(num, ordinary_pmcs(model))
 		ia64_hw_set_pmc(num, pmcs[num] |
 				(perfmon_has_reg(model->counter_pmds, num) ? PMC_INTERRUPT : 0));
 	perfmon_for_each_reg(num, used & model->counter_pmds)
-		ia64_hw_set_pmd(num, perfmon_direct_load(inst, live->pmds, num, mask));
+		ia64_hw_set_pmd(num, counter_start(inst, num, mask));
 	perfmon_for_each_reg(num, used & ~model->counter_pmds)
 		ia64_hw_set_pmd(num, live->pmds[num].value);
 	ia64_hw_serialize();
@@ -105,6 +132,8 @@ static void itanium_sync(struct perfmon_instance *inst)
 	u64 used = hardware_pmds(live);
 	unsigned int num;
 
+	if (!is_running(inst))
+		return;
 	perfmon_for_each_reg(num, used & model->counter_pmds) {
 		u64 count = ia64_hw_get_pmd(num), carry = 0;
 
@@ -136,12 +165,12 @@ static void itanium_stop(struct perfmon_instance *inst)
 {
 	if (!is_running(inst))
 		return;
-	perfmon_direct_leave(inst);
 
 	/* Freezing overwrites the overflow status, so stop by the PSR and read it first. */
 	ia64_hw_set_kernel_psr(0);
 	ia64_hw_serialize();
 	itanium_sync(inst);
+	perfmon_direct_leave(inst);
 	freeze_and_clear(hardware_pmds(inst->live));
 }
 
@@ -215,9 +244,6 @@ static int itanium_bind(struct perfmon_instance *inst, const struct perfmon_conf
 {
 	if (!perfmon_ia64_needs_debug_regs(config->pmcs))
 		return 0;
-	/* Any member's debugger could take the registers, or be refused them. */
-	if (inst->whole)
-		return perfmon_fail(err, PERFMON_E_SCOPE);
 	return perfmon_ia64_claim_debug_regs(inst, err);
 }
 
@@ -250,6 +276,46 @@ irqreturn_t perfmon_ia64_interrupt(int irq, void *data)
 	perfmon_direct_interrupt(regs, instruction_pointer(regs));
 	ia64_hw_run_irq_work();
 	return IRQ_HANDLED;
+}
+
+static bool __init overflows_after_one_cycle(const struct perfmon_model *model)
+{
+	bool overflowed;
+
+	ia64_hw_set_pmd(FIRST_COUNTER, BIT_ULL(model->counter_width) - 1);
+	ia64_hw_serialize();
+	ia64_hw_set_pmc(0, 0);
+	ia64_hw_serialize();
+	udelay(1);
+	overflowed = ia64_hw_get_pmc(0) & BIT_ULL(FIRST_COUNTER);
+	ia64_hw_set_pmc(0, PMC0_FREEZE);
+	return overflowed;
+}
+
+/*
+ * The perf driver of the linux-ia64 tree found that such a counter interrupts once and then
+ * never again. Old programs sample with a period of 1, and always starting a step further
+ * back would cost them every second sample. So see what this processor does.
+ */
+void __init perfmon_ia64_test_last_event(void)
+{
+	const struct perfmon_model *model = &perfmon_ia64_pmu->model;
+	u64 off = model->pmcs[FIRST_COUNTER].initial;
+	unsigned int round;
+
+	local_irq_disable();
+	ia64_hw_set_pmv(PMV_MASKED);
+	freeze_and_clear(model->all_pmds);
+	ia64_hw_set_pmc(FIRST_COUNTER, off | PMC_CYCLES | PMC_INTERRUPT | PMC_LEVEL_KERNEL);
+	ia64_hw_set_kernel_psr(IA64_PSR_UP);
+	for (round = 0; round < 16; round++)
+		misses_last_event |= !overflows_after_one_cycle(model);
+	ia64_hw_set_kernel_psr(0);
+	ia64_hw_set_pmc(FIRST_COUNTER, off);
+	local_irq_enable();
+
+	if (misses_last_event)
+		pr_notice("perfmon: a counter needs two events to overflow here, so a period of 1 loses half its samples\n");
 }
 
 int perfmon_ia64_cpu_online(unsigned int cpu)

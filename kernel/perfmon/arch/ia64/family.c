@@ -44,23 +44,25 @@ static int check_pmc(const struct perfmon_dialect_rules *rules, const struct per
 	       pmu->check_pmc ? pmu->check_pmc(rules, draft->pmcs, num, err) : 0;
 }
 
-static int __init register_model(void)
+static bool __init find_member(void)
 {
 	struct perfmon_ia64_pmu *known[] = { &perfmon_itanium, &perfmon_itanium2,
 					     &perfmon_montecito };
 	unsigned int i, family = ia64_hw_cpu_family();
-	struct perfmon_model *model;
 
 	for (i = 0; i < ARRAY_SIZE(known); i++)
 		if (known[i]->family == family)
 			perfmon_ia64_pmu = known[i];
-	if (!perfmon_ia64_pmu) {
-		pr_err("perfmon: CPU family %#x is not Itanium, Itanium 2, Montecito or Montvale\n",
-		       family);
-		return -ENODEV;
-	}
+	if (!perfmon_ia64_pmu)
+		pr_warn("perfmon: no direct engine: CPU family %#x is not Itanium, Itanium 2, Montecito or Montvale\n",
+			family);
+	return perfmon_ia64_pmu;
+}
 
-	model = &perfmon_ia64_pmu->model;
+static void __init register_model(void)
+{
+	struct perfmon_model *model = &perfmon_ia64_pmu->model;
+
 	model->engine = &perfmon_ia64_engine;
 	model->nr_pmcs = NR_PMCS;
 	model->features = PERFMON_FEATURE_DEBUG_REGS;
@@ -71,28 +73,41 @@ static int __init register_model(void)
 	model->check_pmc = check_pmc;
 	perfmon_model_register(model);
 	perfmon_arch_hook_source = &perfmon_ia64_hook_source;
-	return 0;
+}
+
+/* Whoever has the interrupt owns the PMU, so no register may be touched before. */
+static bool __init take_pmu(void)
+{
+	int ret;
+
+	if (!ia64_hw_kernel_patched()) {
+		pr_warn("perfmon: no direct engine: this kernel has no PMU hooks; apply linux-6.1-pmu-hooks.patch, or to the linux-ia64 tree linux-ia64-pmu-hooks.patch\n");
+		return false;
+	}
+	if (!find_member())
+		return false;
+	ret = ia64_hw_request_irq(perfmon_ia64_interrupt);
+	if (ret)
+		pr_warn("perfmon: no direct engine: another driver owns the PMU (error %d); %s\n", ret,
+			"if it is perf's, boot with ia64_pmu=module");
+	return !ret;
+}
+
+/* A raw code of the linux-ia64 tree's perf driver has this bit for both hardware threads. */
+u64 perfmon_arch_bits_beyond_scope(u64 config)
+{
+	return config & BIT_ULL(16);
 }
 
 int __init perfmon_arch_init(void)
 {
 	int ret;
 
-	if (!ia64_hw_kernel_patched()) {
-		pr_err("perfmon: this kernel has no PMU interrupt or hooks: apply linux-6.1-pmu-hooks.patch\n");
-		return -ENODEV;
-	}
-	ret = register_model();
-	if (ret)
-		return ret;
-
-	/* Whoever has the interrupt owns the PMU, so touch no register before. */
-	ret = ia64_hw_request_irq(perfmon_ia64_interrupt);
-	if (ret == -EBUSY)
-		pr_err("perfmon: another driver owns the PMU: see interrupt %d in /proc/interrupts\n",
-		       IA64_PERFMON_VECTOR);
-	if (ret)
-		return ret;
+	/* generic can serve alone if tracepoints take the place of the patch's hooks. */
+	if (!perfmon_direct_enabled || !take_pmu())
+		return IS_ENABLED(CONFIG_PERF_EVENTS) && IS_ENABLED(CONFIG_TRACEPOINTS) ? 0 : -ENODEV;
+	register_model();
+	perfmon_ia64_test_last_event();
 
 	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfmon/ia64:online",
 				perfmon_ia64_cpu_online, perfmon_ia64_cpu_offline);
@@ -114,6 +129,8 @@ err_irq:
 
 void perfmon_arch_exit(void)
 {
+	if (!hotplug_state)
+		return;
 	perfmon_ia64_proc_exit();
 	cpuhp_remove_state(hotplug_state);
 	ia64_hw_free_irq();

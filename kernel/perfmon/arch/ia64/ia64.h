@@ -77,6 +77,7 @@ extern const struct perfmon_engine perfmon_ia64_engine;
 
 irqreturn_t perfmon_ia64_interrupt(int irq, void *data);
 void perfmon_ia64_after_exec(void);
+void perfmon_ia64_test_last_event(void);
 int perfmon_ia64_cpu_online(unsigned int cpu);
 int perfmon_ia64_cpu_offline(unsigned int cpu);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Address ranges. They are described in the debug registers, which ptrace uses
- * for breakpoints: on any one thread, whoever comes first keeps them.
+ * for breakpoints: on any one thread, whoever comes first keeps them. A tree or a
+ * cgroup refuses them to nobody, and stalls on a member whose debugger has them.
  */
 #include <linux/sched/signal.h>
 
@@ -61,6 +62,11 @@ static struct task_struct *claimed_thread(struct perfmon_ia64_state *state)
 	return perfmon_engine_state_owner(state)->task;
 }
 
+static bool keeps_debuggers_out(struct perfmon_ia64_state *state)
+{
+	return !perfmon_engine_state_owner(state)->whole;
+}
+
 static void drop_claim(struct perfmon_ia64_state *state)
 {
 	raw_spin_lock(&claims_lock);
@@ -81,8 +87,8 @@ int perfmon_ia64_claim_debug_regs(struct perfmon_instance *inst, struct perfmon_
 	raw_spin_unlock(&claims_lock);
 
 	/* ptrace also marks first and looks second, so one of us sees the other. */
-	taken = inst->task ? ia64_hw_ptrace_has_debug_regs(inst->task) :
-			     perfmon_ia64_debugged_threads();
+	taken = keeps_debuggers_out(state) && (inst->task ? ia64_hw_ptrace_has_debug_regs(inst->task) :
+							    perfmon_ia64_debugged_threads());
 	ret = taken ? -EBUSY : ia64_hw_get_debug_regs();
 	if (!ret)
 		return 0;
@@ -109,7 +115,7 @@ void perfmon_ia64_may_debug(struct task_struct *task, bool *allowed)
 
 	raw_spin_lock(&claims_lock);
 	list_for_each_entry(state, &claims, debug_claim)
-		if (!claimed_thread(state) || claimed_thread(state) == task)
+		if (keeps_debuggers_out(state) && (!claimed_thread(state) || claimed_thread(state) == task))
 			*allowed = false;
 	raw_spin_unlock(&claims_lock);
 }
@@ -121,7 +127,7 @@ unsigned int perfmon_ia64_cpu_claims(void)
 
 	raw_spin_lock(&claims_lock);
 	list_for_each_entry(state, &claims, debug_claim)
-		count += !claimed_thread(state);
+		count += keeps_debuggers_out(state) && !claimed_thread(state);
 	raw_spin_unlock(&claims_lock);
 	return count;
 }

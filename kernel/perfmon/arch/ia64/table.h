@@ -38,6 +38,7 @@
 
 #define COUNTER_PMD(n)		PMD(n, PERFMON_PMD_IS_COUNTER, 0)
 #define ADDRESS_PMD(n, others)	PMD(n, PERFMON_PMD_IS_ADDRESS, others)
+#define DATA_PMD(n, others)	PMD(n, PERFMON_PMD_IS_ADDRESS | PERFMON_PMD_IS_DATA, others)
 #define CAPTURE_PMD(n, others)	PMD(n, 0, others)
 
 #endif

@@ -1,38 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * POWER8 and later, on the direct engine. The numbering is libpfm 3's: IBM's
- * MMCRs are our PMCs, and IBM's PMC n is our PMD n.
- *
- * A counter has 32 bits and interrupts when the top one sets, which makes it a
- * 31-bit counter with a carry.
+ * POWER8 and later, on the direct engine.
  */
 #include <asm/cputable.h>
-#include <asm/pmc.h>
-#include <asm/reg.h>
 
-#include "arch/arch.h"
-#include "engine/direct.h"
 #include "idle.h"
-#include "reserve.h"
-#include "unwind.h"
-
-enum { PMC_MMCR0, PMC_MMCR1, PMC_MMCRA, PMC_MMCR2 };
-
-#define COUNTER_WIDTH	31
-#define SELECTED_PMDS	GENMASK_ULL(4, 1)
-#define FIXED_PMDS	GENMASK_ULL(6, 5)	/* instructions and cycles */
+#include "power.h"
 
 /*
  * What users may set. Left out are event-based branches, the branch history,
  * triggers, the time base's events and user access to the registers.
  */
-#define MMCR0_FREEZE_ABOVE_USER	(MMCR0_FCS | MMCR0_FCHV)
-#define MMCR0_WRITABLE		(MMCR0_FREEZE_ABOVE_USER | MMCR0_FCP | MMCR0_FC56)
-#define MMCR0_FORCED		(MMCR0_PMXE | MMCR0_FCECE | MMCR0_PMC1CE | MMCR0_PMCjCE)
+#define MMCR0_WRITABLE		(MMCR0_LEVELS | MMCR0_FC56)
 
 /* Selectors, combine bits and fabric match; cache qualifiers; units */
 #define MMCR1_WRITABLE		(GENMASK_ULL(43, 0) | GENMASK_ULL(47, 45) | GENMASK_ULL(63, 48))
-#define MMCR1_EVENT(n)		(0xffULL << (32 - 8 * (n)) | 0xfULL << (64 - 4 * (n)))
 
 /* Random sampling; threshold control and event; the compare value and SDAR mode */
 #define MMCRA_WRITABLE		((GENMASK_ULL(2, 0) | GENMASK_ULL(6, 4) | GENMASK_ULL(18, 8) | \
@@ -54,7 +36,7 @@ static struct perfmon_pmc_desc pmcs[] __ro_after_init = {
 	[PMC_MMCR0] = {
 		.name = "MMCR0",
 		.address = SPRN_MMCR0,
-		.initial = MMCR0_FC | MMCR0_FORCED | MMCR0_FREEZE_ABOVE_USER,
+		.initial = MMCR0_INITIAL,
 		.writable = MMCR0_WRITABLE,
 	},
 	[PMC_MMCR1] = {
@@ -75,8 +57,6 @@ static struct perfmon_pmc_desc pmcs[] __ro_after_init = {
 	},
 };
 
-#define COUNTER(n) { .name = "PMC" #n, .address = SPRN_PMC##n, .flags = PERFMON_PMD_IS_COUNTER }
-
 static const struct perfmon_pmd_desc pmds[] = {
 	[1] = COUNTER(1), COUNTER(2), COUNTER(3), COUNTER(4), COUNTER(5), COUNTER(6),
 };
@@ -87,14 +67,9 @@ static u64 power_counters(const struct perfmon_model *model, const struct perfmo
 	unsigned int n;
 
 	perfmon_for_each_reg(n, SELECTED_PMDS)
-		if (config->pmcs[PMC_MMCR1] & MMCR1_EVENT(n))
+		if (config->pmcs[PMC_MMCR1] & (MMCR1_SELECTOR(n) | MMCR1_UNIT(n)))
 			counters |= BIT_ULL(n);
 	return counters;
-}
-
-static bool power_counts_kernel(unsigned int num, u64 value)
-{
-	return num == PMC_MMCR0 && (~value & MMCR0_FREEZE_ABOVE_USER);
 }
 
 static u64 mmcr0_frozen __ro_after_init = MMCR0_FC;
@@ -106,7 +81,6 @@ static __always_inline void freeze(void)
 	isync();
 }
 
-/* Where Linux is the hypervisor, the kernel's level is that one. */
 static __always_inline bool kernel_is_hypervisor(void)
 {
 	return cpu_has_feature(CPU_FTR_HVMODE);
@@ -125,7 +99,7 @@ static __always_inline void load_and_unfreeze(struct perfmon_instance *inst)
 	u64 mask = perfmon_direct_mask(inst, COUNTER_WIDTH);
 
 	if (kernel_is_hypervisor())
-		mmcr0 = (mmcr0 & ~MMCR0_FCHV) | (mmcr0 & MMCR0_FCS ? MMCR0_FCHV : 0);
+		mmcr0 = power_kernel_as_hypervisor(mmcr0);
 
 	mtspr(SPRN_PMC1, load(inst, live, used, mask, 1));
 	mtspr(SPRN_PMC2, load(inst, live, used, mask, 2));
@@ -304,12 +278,11 @@ static struct perfmon_model model = {
 	.nr_pmds = ARRAY_SIZE(pmds),
 	.counter_width = COUNTER_WIDTH,
 	.counters = power_counters,
-	.counts_kernel = power_counts_kernel,
+	.counts_kernel = perfmon_power_counts_kernel,
 };
 
-int __init perfmon_arch_init(void)
+struct perfmon_model *__init perfmon_power8_model(void)
 {
-	perfmon_unwinder = &perfmon_power_unwinder;
 	if (cpu_has_feature(CPU_FTR_ARCH_31)) {
 		model.name = "power10";
 		model.title = "POWER10";
@@ -323,15 +296,7 @@ int __init perfmon_arch_init(void)
 		model.name = "power8";
 		model.title = "POWER8";
 	} else {
-		pr_notice("perfmon: no model for %s: POWER4 to POWER7 and Cell get only generic\n",
-			  cur_cpu_spec->cpu_name);
-		return 0;
+		return NULL;
 	}
-	perfmon_model_register(&model);
-	return perfmon_direct_enabled ? perfmon_pmu_init() : 0;
-}
-
-void perfmon_arch_exit(void)
-{
-	perfmon_pmu_exit();
+	return &model;
 }
