@@ -3,12 +3,13 @@
 include ../config.mk
 
 arches := $(ARCH)
-translation := call.o context.o explain.o pmu.o record.o report.o settings.o syscalls.o v28.o
+translation := call.o context.o explain.o pmu.o record.o report.o settings.o syscalls.o v20.o \
+	       v28.o
 vpath explain.c ../lib
 vpath holder.c ../lib
 
 libraries := libperfmon-compat.so
-libperfmon-compat-y := shim.o v20.o v3.o $(translation)
+libperfmon-compat-y := shim.o v3.o $(translation)
 # Binding lazily would run the dynamic linker on a signal handler's stack.
 libperfmon-compat-ldflags := -Wl,--version-script=shim.map -Wl,-z,now
 libperfmon-compat-libs := -ldl
@@ -17,7 +18,8 @@ libperfmon-compat-libs := -ldl
 ifeq ($(filter-out $(HOST_ARCH),$(filter $(COMPAT_ARCHES),$(ARCH))),)
 programs := perfmon-compat
 endif
-perfmon-compat-y := holder.o launcher.o program.o supervisor.o trap.o $(translation)
+perfmon-compat-y := holder.o launcher.o program.o remote.o supervisor.o tracee.o tracer.o trap.o \
+		    $(translation)
 launcher-cflags := -DVERSION='"$(VERSION)"'
 program-cflags = -DLIBDIR='"$(libdir)"' -DMULTIARCH='"$(shell $(CC) -print-multiarch)"'
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -131,8 +130,7 @@ int call_use(struct call *call, int their_fd)
 /* The descriptor is the caller's to close or to give away. */
 int call_open(struct call *call)
 {
-	/* Old programs expect it to survive an exec. */
-	call->fd = open(PERFMON_DEVICE, O_RDONLY);
+	call->fd = caller_open(call);
 	if (call->fd >= 0)
 		return 0;
 
@@ -153,7 +151,7 @@ static int issue(struct call *call, unsigned long command, void *args, size_t co
 {
 	struct perfmon_call request = { .args = (uintptr_t)args, .count = count, .flags = flags };
 
-	if (!ioctl(call->fd, command, &request))
+	if (!caller_ioctl(call, command, &request))
 		return 0;
 	if (request.error.reason == PERFMON_E_NONE || request.error.reason == PERFMON_E_NOT_CREATED)
 		return refuse_descriptor(call);

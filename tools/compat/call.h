@@ -4,7 +4,7 @@
  *
  * This code runs in two places. The shim (shim.c) runs it inside the program,
  * perhaps in a signal handler, so nothing here takes a lock or calls malloc().
- * The supervisor (trap.c) runs it in the launcher, on behalf of a static program.
+ * The supervisor (remote.c) runs it in the launcher, on behalf of a static program.
  *
  * A function that can fail returns a negative errno, or NULL, and leaves the
  * reason in the call.
@@ -29,6 +29,7 @@ struct call {
 	struct caller *caller;	/* the supervisor's; NULL in the shim */
 	int their_fd;		/* the program's descriptor for the context */
 	int fd;			/* ours; in the shim they are the same */
+	unsigned long argument;	/* where the program has it; we may be working on a copy */
 	size_t elements;	/* of its vector that are being served; 0 if it has none */
 
 	int failure;		/* a negative errno */
@@ -66,11 +67,18 @@ int call_refuse_element(struct call *call, unsigned long command, struct perfmon
 /* False if fd is not a context */
 bool context_status(int fd, struct perfmon_status *status);
 
-/* What shim.c and trap.c each supply */
+/* What shim.c and remote.c each supply */
 
 /* The program's memory, or NULL if it would fault. caller_flush() writes changes back. */
 void *caller_memory(struct call *call, unsigned long address, size_t size, bool writable);
 int caller_flush(struct call *call);
+/* As open(), for the device. Sets call->their_fd, if the program's number is known by now. */
+int caller_open(struct call *call);
+/* As ioctl(), on call->fd */
+int caller_ioctl(struct call *call, unsigned long command, struct perfmon_call *request);
+/* As mmap() and munmap(), for the context's buffer in the program's memory */
+void *caller_map(struct call *call, size_t size);
+void caller_unmap(struct call *call, void *buffer, size_t size);
 /* Returns our descriptor for one of the program's. */
 int caller_borrow(struct call *call, int their_fd);
 /* Hands one of our descriptors to the program, and returns its number there. */

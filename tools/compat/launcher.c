@@ -154,9 +154,13 @@ int main(int argc, char *argv[])
 	if (!supervise)
 		program_exec(argv);
 
+	/* That file is there on Itanium alone. */
+	if (settings.abi != ABI_V3 && tracer_is_available() && !program.is_foreign &&
+	    (settings.abi == ABI_V20 || !access("/proc/perfmon", F_OK)))
+		supervisor_run(argv, true);
 	if (settings.abi != ABI_V28)
 		errx(EXIT_LAUNCHER, "not running %s: --abi %s needs the shim, and %s", argv[0],
 		     getenv(ENV_ABI), program.is_foreign && !program.is_static ?
 		     "there is no 32-bit one" : "a static program cannot load it");
-	supervisor_run(argv);
+	supervisor_run(argv, false);
 }

@@ -15,6 +15,12 @@
 #include "program.h"
 #include "settings.h"
 
+#ifdef __powerpc__
+#define MULTIARCH_32	"powerpc-linux-gnu"
+#else
+#define MULTIARCH_32	"i386-linux-gnu"
+#endif
+
 static int open_executable(const char *path)
 {
 	struct stat file;
@@ -115,7 +121,7 @@ bool program_preload(struct program program)
 		return true;
 
 	/* By its bare name the loader picks the right class for each descendant too. */
-	if (!access(program.is_foreign ? "/usr/lib/i386-linux-gnu/" SHIM_NAME :
+	if (!access(program.is_foreign ? "/usr/lib/" MULTIARCH_32 "/" SHIM_NAME :
 					 "/usr/lib/" MULTIARCH "/" SHIM_NAME, R_OK)) {
 		add_preload(SHIM_NAME);
 		return true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 #include "report.h"
 #include "settings.h"
 
-#define MAX_PARTS	8
+#define MAX_PARTS	12
 #define say(...)	say_parts(&(struct parts){ { "perfmon-compat: ", __VA_ARGS__ } })
 
 struct parts {
@@ -73,10 +74,27 @@ void report_counters(uint64_t clock_pmds, uint64_t stalled_pmds)
 		  " is too low: for some of the time no hardware counter could serve it");
 }
 
-void report_context(const struct record *record, const struct perfmon_status *status)
+static const char subject[] = "the context on descriptor ";
+
+/* A period is written as a negative number, from which the counter rises. */
+static void report_unreached_periods(int our_fd, const char *fd, uint16_t set)
 {
-	const char *subject = "the context on descriptor ";
-	struct digits digits;
+	for (uint16_t num = 0; num < PERFMON_MAX_REGS; num++) {
+		struct perfmon_reading pmd = { .num = num, .set = set };
+		struct perfmon_call request = { .args = (uintptr_t)&pmd, .count = 1 };
+		struct digits name, count, period;
+
+		if (!ioctl(our_fd, PERFMON_IOC_READ_PMDS, &request) && (int64_t)pmd.last_reset < 0 &&
+		    pmd.value >= pmd.last_reset)
+			say(subject, fd, " took no sample: PMD", digits_of(&name, num, 10), " counted ",
+			    digits_of(&count, pmd.value - pmd.last_reset, 10), ", and stayed below its period of ",
+			    digits_of(&period, -pmd.last_reset, 10));
+	}
+}
+
+void report_context(const struct record *record, int our_fd, const struct perfmon_status *status)
+{
+	struct digits digits, skipped;
 	const char *fd = digits_of(&digits, record->fd, 10);
 
 	/* Programs create a context, and write nothing, just to ask which registers there are. */
@@ -88,6 +106,11 @@ void report_context(const struct record *record, const struct perfmon_status *st
 		say(subject, fd, " was never started, so it counted nothing");
 	else if (!(record->history & HISTORY_READ) && !status->samples && !status->notifications)
 		say(subject, fd, " was never read, so its counts are lost");
+	if (status->active_ns && !status->overflows)
+		report_unreached_periods(our_fd, fd, status->active_set);
+	if (status->skipped > status->overflows / 2)
+		say(subject, fd, " lost ", digits_of(&skipped, status->skipped, 10),
+		    " samples, over half, as they fell due faster than interrupts may come");
 	if (status->state == PERFMON_STATE_MASKED)
 		say(subject, fd, " was left masked: it stopped counting at an overflow",
 		    " and was not restarted");

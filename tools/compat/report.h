@@ -16,6 +16,7 @@ const char *digits_of(struct digits *digits, uint64_t value, unsigned int base);
 
 void report_refusal(const struct call *call);
 void report_counters(uint64_t clock_pmds, uint64_t stalled_pmds);
-void report_context(const struct record *record, const struct perfmon_status *status);
+/* @our_fd is a descriptor of the context. */
+void report_context(const struct record *record, int our_fd, const struct perfmon_status *status);
 
 #endif

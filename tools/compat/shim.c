@@ -15,6 +15,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -88,6 +90,27 @@ void *caller_memory(struct call *call __attribute__((unused)), unsigned long add
 int caller_flush(struct call *call __attribute__((unused)))
 {
 	return 0;
+}
+
+/* Old programs expect it to survive an exec. */
+int caller_open(struct call *call)
+{
+	return call->their_fd = open(PERFMON_DEVICE, O_RDONLY);
+}
+
+int caller_ioctl(struct call *call, unsigned long command, struct perfmon_call *request)
+{
+	return ioctl(call->fd, command, request);
+}
+
+void *caller_map(struct call *call, size_t size)
+{
+	return mmap(NULL, size, PROT_READ, MAP_SHARED, call->fd, PERFMON_MMAP_BUFFER);
+}
+
+void caller_unmap(struct call *call __attribute__((unused)), void *buffer, size_t size)
+{
+	munmap(buffer, size);
 }
 
 int caller_borrow(struct call *call __attribute__((unused)), int their_fd)
@@ -213,8 +236,8 @@ int close(int fd)
 		bool is_context = context_status(fd, &status);
 
 		if (is_context && !record->inherited)
-			report_context(record, &status);
-		v20_closing(record, is_context ? &status : NULL);
+			report_context(record, fd, &status);
+		v20_closing(&(struct call){ .fd = fd }, record, is_context ? &status : NULL);
 		record_remove(record);
 		errno = saved_errno;
 	}
@@ -320,6 +343,6 @@ __attribute__((destructor)) static void shim_end(void)
 
 	for (struct record *record = NULL; (record = record_next(record));) {
 		if (!record->inherited && context_status(record->fd, &status))
-			report_context(record, &status);
+			report_context(record, record->fd, &status);
 	}
 }

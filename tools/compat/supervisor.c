@@ -41,13 +41,21 @@ static int pass_descriptor(int channel, int fd)
 	return fd;
 }
 
-static _Noreturn void run_child(char *argv[], int channel, pid_t launcher)
+static bool traces;
+
+/* The launcher closes the channel once it has attached. */
+static void await_tracer(int channel)
+{
+	char byte;
+
+	if (read(channel, &byte, 1))
+		exit(EXIT_LAUNCHER);
+}
+
+static void install_listener(char *argv[], int channel)
 {
 	int listener;
 
-	/* SIGKILL is the one signal that cannot be passed on. */
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != launcher)
-		exit(EXIT_LAUNCHER);
 	listener = trap_install();
 	if (listener < 0 || pass_descriptor(channel, listener) < 0)
 		err(EXIT_LAUNCHER, "not running %s: a static program needs a seccomp listener",
@@ -55,6 +63,17 @@ static _Noreturn void run_child(char *argv[], int channel, pid_t launcher)
 	if (!trap_returns_results())
 		errx(EXIT_LAUNCHER, "not running %s: %s", argv[0],
 		     "this kernel drops the results of supervised calls, which a static program needs");
+}
+
+static _Noreturn void run_child(char *argv[], int channel, pid_t launcher)
+{
+	/* SIGKILL is the one signal that cannot be passed on. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != launcher)
+		exit(EXIT_LAUNCHER);
+	if (traces)
+		await_tracer(channel);
+	else
+		install_listener(argv, channel);
 	program_exec(argv);
 }
 
@@ -75,8 +94,9 @@ static bool handle_signal(int signals, pid_t child, int *status)
 			kill(child, info.ssi_signo);
 		return false;
 	}
-	while ((reaped = waitpid(-1, &reaped_status, WNOHANG | WUNTRACED)) > 0) {
-		if (reaped != child)
+	while ((reaped = waitpid(-1, &reaped_status, WNOHANG | WUNTRACED | __WALL)) > 0) {
+		if ((traces && WIFSTOPPED(reaped_status) && !tracer_handle_stop(reaped, reaped_status)) ||
+		    reaped != child)
 			continue;
 		if (WIFSTOPPED(reaped_status)) {
 			/* Let the shell see the job stop. Its SIGCONT is passed on. */
@@ -124,7 +144,7 @@ static _Noreturn void end_as(int status)
 	exit(128 + WTERMSIG(status));
 }
 
-void supervisor_run(char *argv[])
+void supervisor_run(char *argv[], bool by_ptrace)
 {
 	struct pollfd events[2] = { { .events = POLLIN }, { .events = POLLIN } };
 	struct pollfd *signals = &events[0], *listener = &events[1];
@@ -134,6 +154,7 @@ void supervisor_run(char *argv[])
 	int channel[2], status = 0;
 	sigset_t all, mask;
 
+	traces = by_ptrace;
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &mask);
 	signals->fd = signalfd(-1, &all, SFD_CLOEXEC);
@@ -145,12 +166,17 @@ void supervisor_run(char *argv[])
 	if (child < 0)
 		err(EXIT_LAUNCHER, "cannot start %s", argv[0]);
 	if (!child) {
+		close(channel[0]);
 		signal(SIGCHLD, on_child);
 		sigprocmask(SIG_SETMASK, &mask, NULL);
 		run_child(argv, channel[1], launcher);
 	}
 	close(channel[1]);
-	listener->fd = pass_descriptor(channel[0], -1);
+	if (traces && tracer_attach(child)) {
+		kill(child, SIGKILL);
+		err(EXIT_LAUNCHER, "not running %s: a static perfmonctl() program needs ptrace", argv[0]);
+	}
+	listener->fd = traces ? -1 : pass_descriptor(channel[0], -1);
 	close(channel[0]);
 
 	do {

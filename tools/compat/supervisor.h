@@ -3,9 +3,18 @@
 #define COMPAT_SUPERVISOR_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Run a program as a child, serve its calls, and end as it does. */
-_Noreturn void supervisor_run(char *argv[]);
+_Noreturn void supervisor_run(char *argv[], bool by_ptrace);
+
+bool tracer_is_available(void);
+
+/* From its next exec on, the child and its descendants stop at each system call. */
+int tracer_attach(pid_t child);
+
+/* Serve a thread that has stopped. Returns true if it stays so, by job control. */
+bool tracer_handle_stop(pid_t thread, int status);
 
 /* In the child: from now on its calls wait for the returned listener. */
 int trap_install(void);

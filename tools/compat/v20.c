@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* perfmonctl(). Only the shim serves it, because it maps memory into the caller. */
+/* perfmonctl(). It maps memory into the caller, which a seccomp listener cannot do. */
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -34,7 +34,7 @@ static int mark_regs(const struct call *call, int err, struct v20_reg *regs, siz
 
 static int map_buffer(struct call *call, struct record *record, size_t size)
 {
-	void *buffer = mmap(NULL, size, PROT_READ, MAP_SHARED, call->fd, PERFMON_MMAP_BUFFER);
+	void *buffer = caller_map(call, size);
 
 	if (buffer == MAP_FAILED)
 		return call_refuse(call, errno, "the buffer cannot be mapped");
@@ -42,7 +42,8 @@ static int map_buffer(struct call *call, struct record *record, size_t size)
 	for (struct record *other = NULL; (other = record_next(other));) {
 		void *same = buffer;
 
-		atomic_compare_exchange_strong(&other->buffer, &same, NULL);
+		if (other->table == record->table)
+			atomic_compare_exchange_strong(&other->buffer, &same, NULL);
 	}
 	record->map_size = size;
 	record->buffer = buffer;
@@ -52,14 +53,14 @@ static int map_buffer(struct call *call, struct record *record, size_t size)
 static int create_context(struct call *call, void *arg, size_t count)
 {
 	static const uint8_t default_format[] = V20_DEFAULT_FORMAT, no_format[16];
-	struct perfmon_create create = { .dialect = PERFMON_DIALECT_V20, .cookie = call->fd };
+	struct perfmon_create create = { .dialect = PERFMON_DIALECT_V20, .cookie = call->their_fd };
 	struct v20_context *context = arg;
 	const struct v20_format *format;
 	struct record *record;
 	int err;
 
 	if (!memcmp(context->format, default_format, sizeof(default_format))) {
-		format = call_memory(call, (uintptr_t)(context + count), sizeof(*format), false);
+		format = call_memory(call, call->argument + count * sizeof(*context), sizeof(*format), false);
 		if (!format)
 			return call->failure;
 		create.format = PERFMON_FORMAT_V20;
@@ -71,7 +72,7 @@ static int create_context(struct call *call, void *arg, size_t count)
 	if (err)
 		return err;
 
-	record = record_add(caller_table(call), call->fd);
+	record = record_add(caller_table(call), call->their_fd);
 	if (!record)
 		return call_refuse(call, ENOMEM, "there is no memory to keep track of the context");
 	if (create.format) {
@@ -81,18 +82,20 @@ static int create_context(struct call *call, void *arg, size_t count)
 		}
 		context->buffer = (uintptr_t)record->buffer;
 	}
-	context->fd = call->fd;
+	context->fd = caller_give(call, call->fd);
 	call->fd = -1;
 	return 0;
 }
 
 /* The program may have unmapped the buffer, and have something else there by now. */
-static bool is_still_mapped(uintptr_t start, size_t size)
+static bool is_still_mapped(pid_t table, uintptr_t start, size_t size)
 {
-	char path[64], target[sizeof(PERFMON_DEVICE)], *end;
+	char path[80], target[sizeof(PERFMON_DEVICE)], *end;
 	struct digits digits;
 
-	end = stpcpy(path, "/proc/self/map_files/");
+	end = stpcpy(path, "/proc/");
+	end = stpcpy(end, table ? digits_of(&digits, table, 10) : "self");
+	end = stpcpy(end, "/map_files/");
 	end = stpcpy(end, digits_of(&digits, start, 16));
 	end = stpcpy(end, "-");
 	stpcpy(end, digits_of(&digits, start + size, 16));
@@ -100,15 +103,15 @@ static bool is_still_mapped(uintptr_t start, size_t size)
 	       !memcmp(target, PERFMON_DEVICE, strlen(PERFMON_DEVICE));
 }
 
-void v20_closing(struct record *record, const struct perfmon_status *status)
+void v20_closing(struct call *call, struct record *record, const struct perfmon_status *status)
 {
 	void *buffer = atomic_exchange(&record->buffer, NULL);
 
 	if (status && status->dialect == PERFMON_DIALECT_V20 &&
-	    !(status->flags & PERFMON_CTX_SYSTEM_WIDE) && status->target == gettid())
-		ioctl(record->fd, PERFMON_IOC_UNLOAD, NULL);
-	if (buffer && is_still_mapped((uintptr_t)buffer, record->map_size))
-		munmap(buffer, record->map_size);
+	    !(status->flags & PERFMON_CTX_SYSTEM_WIDE) && status->target == caller_thread(call))
+		ioctl(call->fd, PERFMON_IOC_UNLOAD, NULL);
+	if (buffer && is_still_mapped(record->table, (uintptr_t)buffer, record->map_size))
+		caller_unmap(call, buffer, record->map_size);
 }
 
 static int describe_pmc(struct call *call, uint32_t num, size_t index,
@@ -406,6 +409,7 @@ long v20_serve(struct call *call, int number, const unsigned long args[])
 	command = &commands[number];
 	call->name = command->name;
 	if (command->size) {
+		call->argument = args[2];
 		arg = fetch_argument(call, command, args[2], count);
 		if (!arg)
 			return call->failure;
