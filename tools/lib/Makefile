@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 
 libraries := libperfmon.so.1 libperfmon.a
-libperfmon-y := attr.o callers.o context.o elf_file.o error.o explain.o generic.o holder.o itanium.o \
-		mapped_file.o members.o names.o open.o options.o plan.o power.o read.o sample.o \
-		suggest.o sysfs.o tables.o terms.o trial.o unwind.o x86.o x86_counters.o
+libperfmon-y := attr.o callers.o cell.o context.o elf_file.o error.o explain.o generic.o holder.o \
+		itanium.o itanium_events.o mapped_file.o members.o names.o open.o options.o plan.o \
+		power.o power_older.o read.o sample.o suggest.o sysfs.o tables.o terms.o trial.o \
+		unwind.o x86.o x86_counters.o
 libperfmon-ldflags := -Wl,--version-script=libperfmon.map
 libperfmon-libs := -lpfm -ldw -lelf
 unwind-cflags := -Wno-unused-parameter

@@ -14,6 +14,7 @@
  */
 Elf *perfmon_read_elf(int fd, bool (*is_wanted)(const char *section, unsigned int type))
 {
+	Elf_Scn *section = NULL;
 	size_t names, count;
 	GElf_Phdr segment;
 	Elf *elf;
@@ -25,7 +26,7 @@ Elf *perfmon_read_elf(int fd, bool (*is_wanted)(const char *section, unsigned in
 		elf_end(elf);
 		return NULL;
 	}
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+	while ((section = elf_nextscn(elf, section))) {
 		GElf_Shdr header;
 		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
 

@@ -38,9 +38,17 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	return count;
 }
 
+static void decode(const __u64 *values, struct perfmon_sample *sample)
+{
+	sample->address = values[0];
+}
+
+static const struct capture capture = { .pmds = BIT(PERFMON_GENERIC_ADDRESS), .decode = decode };
+
 const struct model perfmon_generic_model = {
 	.name = "generic",
 	.counters = counters,
 	.spare_counters = spare_counters,
 	.program = program,
+	.capture = &capture,
 };

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "holder.h"
+#include "internal.h"
 
 /* The first line that begins with @prefix, less that; or "" */
 static void read_line(const char *path, const char *prefix, char *text, size_t size)
@@ -58,12 +59,10 @@ static const struct suspect {
 	  "give the guest no PMU (QEMU: -cpu host,pmu=off), or use the perf engine", NULL },
 };
 
-#define NR_SUSPECTS	(sizeof(suspects) / sizeof(suspects[0]))
-
-/* Sets *@pid, and returns the likeliest suspect that a process has open; or NR_SUSPECTS */
+/* Sets *@pid, and returns the likeliest suspect that a process has open, or else their number */
 static size_t search_processes(int *pid)
 {
-	size_t best = NR_SUSPECTS;
+	size_t best = ARRAY_SIZE(suspects);
 	glob_t links;
 
 	if (glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links))
@@ -98,7 +97,7 @@ void perfmon_find_pmu_holder(struct pmu_holder *holder)
 		return;
 	}
 	found = search_processes(&pid);
-	if (found == NR_SUSPECTS) {
+	if (found == ARRAY_SIZE(suspects)) {
 		*holder = (struct pmu_holder){ "perf_event has it, for the kernel or for another user",
 					       "'sudo perfmon doctor' can see more; or use the perf engine" };
 		return;

@@ -3,7 +3,7 @@
  * Names become events (names.c, tables.c). The planner gives each event one or
  * more slots, a slot being a PMD in a set (plan.c); on the perf engine it asks
  * the kernel what fits (trial.c). A model says what to write to the PMCs for a
- * set (generic.c, itanium.c, power.c, x86.c). open.c makes a context of all that.
+ * set (cell.c, generic.c, itanium.c, power*.c, x86.c). open.c makes a context of all that.
  */
 #ifndef LIBPERFMON_INTERNAL_H
 #define LIBPERFMON_INTERNAL_H
@@ -34,6 +34,18 @@ struct slot {
 };
 
 /**
+ * struct capture - how a model's samples get a data address
+ * @pmds: those that each sample must have
+ * @decode: fill in the address and the latency from their values
+ * @write_range: optional. Have @set count only accesses near the range of @options.
+ */
+struct capture {
+	uint64_t pmds;
+	void (*decode)(const __u64 *values, struct perfmon_sample *sample);
+	int (*write_range)(struct perfmon *pm, unsigned int set, const struct perfmon_options *options);
+};
+
+/**
  * struct model - how events go into the registers of a PMU model
  * @name: the module's
  * @counters: the PMDs that can count @event; none if the model cannot
@@ -41,6 +53,9 @@ struct slot {
  * @threads_only: optional. Whether @event would count wrongly on a whole CPU.
  * @takes_pair: optional. Whether @event needs the next counter too.
  * @program: fill in the PMCs, and return their number. @by_pmd has the set's events.
+ * @has_one_level: the events of a set must agree on their levels
+ * @capturing: optional. The variant of this model whose samples have data addresses.
+ * @capture: how this one gets them, if it does
  */
 struct model {
 	const char *name;
@@ -50,6 +65,9 @@ struct model {
 	bool (*takes_pair)(const struct perfmon_event *event);
 	unsigned int (*program)(const struct model *model,
 				const struct perfmon_event *const *by_pmd, struct perfmon_pmc *pmcs);
+	bool has_one_level;
+	const struct model *capturing;
+	const struct capture *capture;
 };
 
 /* The counters of every model have lower numbers than this. */
@@ -160,6 +178,7 @@ int perfmon_parse_terms(const char *pmu, const char *terms, struct perfmon_event
 
 /* tables.c */
 const char *perfmon_find_common(const char *name, struct perfmon_event *event);
+bool perfmon_find_cache_event(const char *name, struct perfmon_event *event);
 int perfmon_find_in_libpfm(const char *name, struct perfmon_event *event);
 
 /* suggest.c */
@@ -168,6 +187,7 @@ int perfmon_fail_unit_mask(const char *name, const char *fault);
 
 /* open.c */
 void perfmon_forgo_large_buffer(struct perfmon *pm);
+bool perfmon_is_only_way_to_pmu(const struct model *model);
 
 /* options.c */
 int perfmon_take_options(struct perfmon *pm, struct perfmon_options *options,
@@ -186,12 +206,19 @@ unsigned int perfmon_thread_core_kinds(pid_t tid);
 bool perfmon_load_is_trial(const struct perfmon *pm);
 bool perfmon_trial_fits(const struct perfmon *pm, const struct perfmon_event *const *by_pmd);
 
-/* generic.c, itanium.c, power.c, x86.c */
+/* cell.c, generic.c, itanium.c, power.c, power_older.c, x86.c */
 extern const struct model perfmon_generic_model;
+const struct model *perfmon_cell_model(const char *name);
+const struct model *perfmon_older_power_model(const char *name);
 const struct model *perfmon_itanium_model(const char *name);
 const struct model *perfmon_power_model(const char *name);
 const struct model *perfmon_x86_model(struct perfmon *pm);
 void perfmon_x86_prepare_inline(struct perfmon *pm);
+
+/* itanium_events.c */
+enum itanium_member { MERCED, MCKINLEY, MONTECITO };
+uint32_t perfmon_itanium_code(enum itanium_member member, const struct perfmon_event *event);
+uint64_t perfmon_itanium_allowed_counters(enum itanium_member member, uint32_t code);
 
 /* x86_counters.c */
 uint64_t perfmon_x86_allowed_counters(uint64_t code);

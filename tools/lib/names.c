@@ -187,7 +187,9 @@ static const char *look_up(char *name, struct perfmon_event *event)
 		return parse_breakpoint(has_attributes ? name : "mem:", event) ? NULL : name;
 
 	*attributes = '\0';
-	shown = perfmon_find_common(name, event) ?: parse_raw(name, event) ? name : NULL;
+	shown = perfmon_find_common(name, event);
+	if (!shown && ((!has_attributes && perfmon_find_cache_event(name, event)) || parse_raw(name, event)))
+		shown = name;
 	if (!has_attributes && shown)
 		return shown;
 	if (shown) {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -200,7 +201,7 @@ static struct perfmon_pmd pmd_for(const struct perfmon *pm, const struct slot *s
 	pmd.long_reset = -period;
 	pmd.short_reset = -period;
 	if (flags & PERFMON_OPEN_ADDRESS)
-		pmd.smpl_pmds = BIT(PERFMON_GENERIC_ADDRESS);
+		pmd.smpl_pmds = pm->model->capture->pmds;
 	return pmd;
 }
 
@@ -220,8 +221,12 @@ static int write_set(struct perfmon *pm, unsigned int set, const struct perfmon_
 	for (const struct slot *slot = pm->slots; slot < pm->slots + pm->nr_slots; slot++)
 		if (slot->set == set)
 			pmds[nr_pmds++] = pmd_for(pm, slot, options);
-	return command(pm, PERFMON_IOC_WRITE_PMCS, pmcs, perfmon_plan_pmcs(pm, set, pmcs)) ?:
-	       command(pm, PERFMON_IOC_WRITE_PMDS, pmds, nr_pmds);
+	if (command(pm, PERFMON_IOC_WRITE_PMCS, pmcs, perfmon_plan_pmcs(pm, set, pmcs)) ||
+	    command(pm, PERFMON_IOC_WRITE_PMDS, pmds, nr_pmds))
+		return -1;
+	if (options->range_end && pm->model->capture->write_range)
+		return pm->model->capture->write_range(pm, set, options);
+	return 0;
 }
 
 static int load(struct perfmon *pm, const struct perfmon_options *options)
@@ -284,9 +289,10 @@ static int name_holder(void)
 static int set_up_direct(struct perfmon *pm, const struct model *model,
 			 const struct perfmon_options *options)
 {
-	pm->model = model;
-	if (options->flags & PERFMON_OPEN_ADDRESS)
+	pm->model = options->flags & PERFMON_OPEN_ADDRESS ? model->capturing : model;
+	if (!pm->model)
 		return perfmon_fail(ENOTSUP, "data addresses need the perf engine");
+	pm->task_pmds &= !pm->model->capture;
 	if (perfmon_plan(pm) || build(pm, options))
 		return options->engine ? name_holder() : -1;
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)
@@ -295,14 +301,20 @@ static int set_up_direct(struct perfmon *pm, const struct model *model,
 	return 0;
 }
 
+/* Whether perf_event has no driver for this PMU */
+bool perfmon_is_only_way_to_pmu(const struct model *model)
+{
+	return perfmon_itanium_model(model->name) || perfmon_cell_model(model->name);
+}
+
 /*
  * The task PMDs know no levels. So with no engine named, software events go to the perf
- * engine, except on Itanium, which has none.
+ * engine, if that could take the others too.
  */
 static bool wants_task_pmds(const struct perfmon *pm, const struct model *model,
 			    const struct perfmon_options *options)
 {
-	if (options->engine != PERFMON_ENGINE_DIRECT && !perfmon_itanium_model(model->name))
+	if (options->engine != PERFMON_ENGINE_DIRECT && !perfmon_is_only_way_to_pmu(model))
 		return false;
 	for (unsigned int i = 0; i < pm->head.nr_events; i++)
 		if (perfmon_task_pmd(&pm->events[i].public))
@@ -358,6 +370,18 @@ static bool worth_another_try(void)
 	}
 }
 
+/* This leaves the latest failure as it is. */
+static bool has_perf_engine(const struct perfmon *pm)
+{
+	struct perfmon_features features = { .model = "generic" };
+	struct perfmon_call call = { .args = (uintptr_t)&features, .count = 1 };
+	int saved_errno = errno;
+	bool found = !ioctl(pm->fd, PERFMON_IOC_FEATURES, &call);
+
+	errno = saved_errno;
+	return found;
+}
+
 static int set_up_on_best_engine(struct perfmon *pm, const struct perfmon_options *options)
 {
 	struct perfmon_features features = {};
@@ -366,8 +390,8 @@ static int set_up_on_best_engine(struct perfmon *pm, const struct perfmon_option
 	if (options->engine != PERFMON_ENGINE_PERF) {
 		if (perfmon_ioctl(pm, PERFMON_IOC_FEATURES, &features, 1))
 			return -1;
-		direct = perfmon_power_model(features.model) ?:
-			 perfmon_itanium_model(features.model);
+		direct = perfmon_power_model(features.model) ?: perfmon_older_power_model(features.model) ?:
+			 perfmon_cell_model(features.model) ?: perfmon_itanium_model(features.model);
 	}
 	/* On x86 it runs only on request, as the NMI watchdog is usually in its way. */
 	if (!direct && options->engine == PERFMON_ENGINE_DIRECT)
@@ -376,7 +400,8 @@ static int set_up_on_best_engine(struct perfmon *pm, const struct perfmon_option
 		pm->task_pmds = wants_task_pmds(pm, direct, options);
 		if (!set_up_direct(pm, direct, options))
 			return 0;
-		if (options->engine || !worth_another_try() || perfmon_open_device(pm, O_NONBLOCK))
+		if (options->engine || !worth_another_try() || !has_perf_engine(pm) ||
+		    perfmon_open_device(pm, O_NONBLOCK))
 			return -1;
 	} else if (options->engine == PERFMON_ENGINE_DIRECT) {
 		return perfmon_fail(ENODEV, "the direct engine counts no named events on this machine");
@@ -390,7 +415,8 @@ static int set_up_like(struct perfmon *pm, const struct perfmon *other,
 	if (other->model == &perfmon_generic_model)
 		return set_up_generic(pm, other, options);
 	pm->task_pmds = other->task_pmds;
-	return set_up_direct(pm, other->model, options);
+	return set_up_direct(pm, other->model->capture ? perfmon_itanium_model(other->model->name) : other->model,
+			     options);
 }
 
 /* Load @pm, which has its events, or else free it. @other may be NULL. */

@@ -87,6 +87,9 @@ static int check_options(const struct perfmon *pm, const struct perfmon_options 
 		return perfmon_fail(EINVAL, "stack_size is for PERFMON_OPEN_CALLERS, by unwind tables");
 	if (options->stack_size > PERFMON_MAX_STACK_SIZE)
 		return perfmon_fail(EINVAL, "stack_size may be at most %d", PERFMON_MAX_STACK_SIZE);
+	if ((options->range_start || options->range_end) &&
+	    (options->range_end <= options->range_start || !(options->flags & PERFMON_OPEN_ADDRESS)))
+		return perfmon_fail(EINVAL, "a range is for PERFMON_OPEN_ADDRESS, and must end after it starts");
 	if (watches_strangers(pm) && options->flags & PERFMON_OPEN_LOSSLESS)
 		return perfmon_fail(EINVAL, "lossless sampling makes a thread wait; a %s cannot", scope);
 	if (watches_strangers(pm) && options->flags & PERFMON_OPEN_ON_EXEC)

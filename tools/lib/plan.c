@@ -30,6 +30,14 @@ static bool has_event(const struct set *set, const struct perfmon_event *event)
 	return false;
 }
 
+static bool has_other_levels(const struct set *set, const struct perfmon_event *event)
+{
+	for (int pmd = 0; pmd < MAX_PMDS; pmd++)
+		if (set->by_pmd[pmd] && set->by_pmd[pmd]->levels != event->levels)
+			return true;
+	return false;
+}
+
 /*
  * On the generic model an event takes the same PMD in every set, if it can. The
  * module then keeps one perf event for it, which stays in the PMU at a switch.
@@ -50,7 +58,8 @@ static bool place(struct planner *planner, unsigned int id, unsigned int index, 
 	unsigned int pmd;
 
 	choices &= ~(set->taken | set->taken >> pair);
-	if (!choices || (needs_trial && set->refusals == MAX_REFUSALS))
+	if (!choices || (needs_trial && set->refusals == MAX_REFUSALS) ||
+	    (pm->model->has_one_level && has_other_levels(set, event)))
 		return false;
 	pmd = __builtin_ctzll((choices & usual_pmd(pm, index)) ?: choices);
 	set->by_pmd[pmd] = event;
@@ -215,6 +224,17 @@ static int plan(struct perfmon *pm, bool by_trial)
 	return 0;
 }
 
+static int refuse(const struct perfmon *pm, const struct perfmon_event *event)
+{
+	if (pm->model->capture)
+		return perfmon_fail(ENOTSUP, "event '%s' has no data address on the direct engine; %s",
+				    event->name, "L1-dcache-load-misses and dTLB-load-misses do");
+	if (event_needs_pmu(event) && perfmon_is_only_way_to_pmu(pm->model))
+		return perfmon_fail(ENOTSUP, "event '%s' is not among those of the model %s", event->name,
+				    pm->model->name);
+	return perfmon_fail(ENOTSUP, "event '%s' needs the perf engine", event->name);
+}
+
 /* By the model's registers alone. That is all there is to know on the direct engine. */
 int perfmon_plan(struct perfmon *pm)
 {
@@ -225,7 +245,7 @@ int perfmon_plan(struct perfmon *pm)
 
 		if ((!model->counters(model, event) && !suits_task_pmd(pm, i)) ||
 		    (pm->scope == SCOPE_CPU && model->threads_only && model->threads_only(model, event)))
-			return perfmon_fail(ENOTSUP, "event '%s' needs the perf engine", event->name);
+			return refuse(pm, event);
 	}
 	return plan(pm, false) ?: pm->task_pmds ? place_task_pmds(pm) : 0;
 }

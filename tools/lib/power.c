@@ -162,7 +162,10 @@ static unsigned int program(const struct model *model, const struct perfmon_even
 	return 3;
 }
 
-#define MODEL(name)	{ name, counters, spare_counters, threads_only, NULL, program }
+#define MODEL(text) {								\
+	.name = text, .counters = counters, .spare_counters = spare_counters,	\
+	.threads_only = threads_only, .program = program,			\
+}
 
 static const struct power_model models[] = {
 	{ MODEL("power8"), 1, 35 },

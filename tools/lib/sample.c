@@ -219,7 +219,6 @@ static void deliver(struct perfmon *pm, struct ring *ring, const struct perfmon_
 	struct perfmon_mapping code, datum;
 	struct perfmon_sample sample = {
 		.ip = record->ip,
-		.address = record->pmds ? record->values[0] : 0,
 		.time = record->time,
 		.period = record->period,
 		.lost = record->lost,
@@ -230,6 +229,8 @@ static void deliver(struct perfmon *pm, struct ring *ring, const struct perfmon_
 		.cpu = record->cpu,
 	};
 
+	if (record->pmds)
+		pm->model->capture->decode(record->values, &sample);
 	if (record->record.flags & PERFMON_SAMPLE_KEYS) {
 		const struct perfmon_sample_keys *keys =
 			(const void *)&record->values[__builtin_popcountll(record->pmds)];

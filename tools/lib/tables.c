@@ -67,6 +67,27 @@ const char *perfmon_find_common(const char *name, struct perfmon_event *event)
 	return NULL;
 }
 
+/* Such as LLC-loads. libpfm4 knows these only where the kernel has perf_event. */
+bool perfmon_find_cache_event(const char *name, struct perfmon_event *event)
+{
+	/* In the order of perf_event's numbers */
+	static const char *const caches[] = { "l1-dcache", "l1-icache", "llc", "dtlb", "itlb" };
+	static const char *const results[] = { "loads", "load-misses" };
+	char whole[32];
+
+	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (size_t result = 0; result < ARRAY_SIZE(results); result++) {
+			sprintf(whole, "%s-%s", caches[cache], results[result]);
+			if (!same_name(name, whole))
+				continue;
+			event->control |= PERFMON_GENERIC_CACHE;
+			event->config = cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | result << 16;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* The program may use libpfm4 too. So we never end it, and start it anew in case it did. */
 static int start_libpfm(void)
 {

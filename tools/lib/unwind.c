@@ -194,6 +194,7 @@ static Elf *any_file(struct perfmon *pm)
 static Dwfl *begin_process(struct perfmon *pm)
 {
 	static const Dwfl_Callbacks files = { .find_elf = find_elf, .find_debuginfo = find_no_debuginfo };
+
 	static const Dwfl_Thread_Callbacks threads = {
 		.next_thread = next_thread,
 		.memory_read = read_stack,

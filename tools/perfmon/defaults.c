@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The events that stat and compare count unless told otherwise */
+#include <errno.h>
+
 #include "counts.h"
 
 static const char **lacking;
 static size_t nr_lacking;
 
-/* Why the perf engine refuses @event, or PERFMON_E_NONE */
+/* Why the engine that will run refuses @event; PERFMON_E_NO_MODEL if there is no need to ask */
 static uint32_t refusal_of(const char *event)
 {
-	struct perfmon_options options = PERFMON_OPTIONS(.engine = PERFMON_ENGINE_PERF);
+	bool is_direct = perf_lacks_the_pmu() && target.options.engine != PERFMON_ENGINE_PERF;
+	struct perfmon_options options = PERFMON_OPTIONS(.engine = is_direct ? PERFMON_ENGINE_DIRECT :
+										PERFMON_ENGINE_PERF);
 	struct perfmon *pm;
 	uint32_t reason;
 
-	if (target.options.engine == PERFMON_ENGINE_DIRECT)
+	if (target.options.engine == PERFMON_ENGINE_DIRECT && !is_direct)
 		return PERFMON_E_NO_MODEL;
 	pm = perfmon_open(event, &options);
-	reason = pm ? PERFMON_E_NONE : perfmon_last_error()->reason;
+	reason = pm ? PERFMON_E_NONE : errno == ENOTSUP && is_direct ? PERFMON_E_NO_EVENT :
+							      perfmon_last_error()->reason;
 	perfmon_close(pm);
 	return reason;
 }

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "holder.h"
@@ -31,6 +32,8 @@ static unsigned int nr_faults;
 /* For the tests: 0 for the library's choice */
 static enum perfmon_engine_id engine;
 static enum perfmon_engine_id default_engine;
+/* One that can be sampled, and knows levels. Without the perf engine, page faults do neither. */
+static const char *plain_event = "page-faults";
 
 static __attribute__((format(printf, 3, 4)))
 bool report(enum finding finding, const char *subject, const char *format, ...)
@@ -95,6 +98,7 @@ static bool advise_on_rights(const struct stat *device)
 
 static bool check_device(void)
 {
+	struct perfmon_features generic = { .model = "generic" };
 	struct perfmon_features features = {};
 	struct stat device;
 	struct perfmon *pm;
@@ -113,17 +117,21 @@ static bool check_device(void)
 		perfmon_close(pm);
 		return advise("load the module that came with this program");
 	}
+	if (perfmon_ioctl(pm, PERFMON_IOC_FEATURES, &generic, 1))
+		plain_event = "cycles";
 	perfmon_close(pm);
 	default_engine = features.engine;
 	return report(FINE, "device", "%s opens; the default model is %s, on the %s engine",
 		      PERFMON_DEVICE, features.model, engine_name(features.engine));
 }
 
-static void check_right(const char *subject, const char *event, uint32_t flags, const char *use)
+static void check_right(const char *subject, const char *level, uint32_t flags, const char *use)
 {
 	struct perfmon_options options = PERFMON_OPTIONS(.flags = flags);
 	struct perfmon *pm;
+	char event[32];
 
+	sprintf(event, "%s:%s", plain_event, level);
 	options.target = flags & PERFMON_OPEN_CPU ? sched_getcpu() : 0;
 	pm = perfmon_open(event, &options);
 	perfmon_close(pm);
@@ -154,7 +162,7 @@ static void check_following(void)
 static void check_memory(void)
 {
 	struct perfmon_options options = PERFMON_OPTIONS(.period = 1, .buffer_size = getpagesize());
-	struct perfmon *pm = perfmon_open("page-faults", &options);
+	struct perfmon *pm = perfmon_open(plain_event, &options);
 	uint32_t reason = pm ? PERFMON_E_NONE : perfmon_last_error()->reason;
 	struct rlimit limit = {};
 
@@ -303,6 +311,7 @@ static void check_direct_engine(void)
 	struct perfmon_options options = PERFMON_OPTIONS(.engine = PERFMON_ENGINE_DIRECT);
 	struct perfmon *pm = perfmon_open("instructions", &options);
 	struct pmu_holder holder;
+	struct utsname system;
 
 	perfmon_close(pm);
 	if (pm) {
@@ -314,6 +323,9 @@ static void check_direct_engine(void)
 		advise(holder.advice);
 	} else if (errno != ENODEV) {
 		report(LIMIT, "direct", "--engine direct is refused: %s", perfmon_errmsg());
+	} else if (!uname(&system) && !strcmp(system.machine, "ia64")) {
+		report(LIMIT, "direct", "none, so no event address registers, no ranges and no old programs");
+		advise("the kernel needs the hooks patch, and perf's driver ia64_pmu=module; see its log");
 	}
 }
 
@@ -337,8 +349,8 @@ int doctor_main(int argc, char **argv)
 
 	argp_parse(&argp, argc, argv, 0, NULL, NULL);
 	if (check_module() && check_device()) {
-		check_right("kernel", "page-faults:k", 0, "counting at kernel level (:k) is");
-		check_right("CPUs", "page-faults:u", PERFMON_OPEN_CPU, "watching CPUs (-a, -C) is");
+		check_right("kernel", "k", 0, "counting at kernel level (:k) is");
+		check_right("CPUs", "u", PERFMON_OPEN_CPU, "watching CPUs (-a, -C) is");
 		check_following();
 		check_memory();
 		if (!measure("software", "page-faults", 0, touch_pages, TEST_PAGES))

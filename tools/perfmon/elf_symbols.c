@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The symbols of an ELF file, and names for its call stubs */
 #include <elfutils/libdwfl.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -35,15 +36,20 @@ static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwar
 	return -1;
 }
 
-/* POWER's linker calls a stub "00000017.plt_call.malloc@@GLIBC_2.17". */
+/* POWER's linker calls a stub "00000017.plt_call.malloc@@GLIBC_2.17"; at 32 bits ".got2" may come first. */
 static const char *name_power_stub(const char *name)
 {
 	const char *kind = name + strspn(name, "0123456789abcdef"), *target;
 
-	if (kind - name != 8 || (strncmp(kind, ".plt_", 5) && strncmp(kind, ".long_branch", 12)))
+	if (kind - name != 8)
+		return name;
+	kind += strncmp(kind, ".got2.", 6) ? 0 : 5;
+	if (strncmp(kind, ".plt_", 5) && strncmp(kind, ".long_branch", 12))
 		return name;
 	target = strchr(kind + 1, '.');
-	return target ? intern_and_free(format_text("%.*s@plt", (int)strcspn(target + 1, "@+"), target + 1)) : name;
+	if (!target)
+		return name;
+	return intern_and_free(format_text("%.*s@plt", (int)strcspn(target + 1, "@+"), target + 1));
 }
 
 static void add_elf_symbol(Dwfl_Module *module, int index, struct symbols *symbols)
@@ -85,6 +91,30 @@ Dwfl *elf_read_symbols(Elf *elf, struct symbols *symbols)
 	for (int i = dwfl_module_getsymtab(module); --i > 0;)
 		add_elf_symbol(module, i, symbols);
 	return dwfl;
+}
+
+/*
+ * On big-endian POWER a function's symbol is the address of its descriptor. libdw follows
+ * that within one file, but a separate debug file has no descriptors: they are in @elf.
+ */
+void elf_follow_descriptors(Elf *elf, struct symbols *symbols)
+{
+	GElf_Shdr header;
+	GElf_Ehdr file;
+	Elf_Data *data = elf_rawdata(elf_find_section(elf, ".opd", &header), NULL);
+
+	if (!data || !data->d_buf || !gelf_getehdr(elf, &file) || file.e_machine != EM_PPC64)
+		return;
+	for (size_t i = 0; i < symbols->count; i++) {
+		struct symbol *symbol = &symbols->items[i];
+		uint64_t at = symbol->start - header.sh_addr, code;
+
+		if (at >= data->d_size || data->d_size - at < sizeof(code))
+			continue;
+		memcpy(&code, (char *)data->d_buf + at, sizeof(code));
+		symbol->end += be64toh(code) - symbol->start;
+		symbol->start = be64toh(code);
+	}
 }
 
 /* Each word that the loader fills in with a function's address, under that function's name */

@@ -17,8 +17,6 @@
 #define LETTER		7.3
 #define NARROWEST	0.05	/* a narrower frame is left out, which bounds the file */
 
-extern const char flamegraph_script[];
-
 static int compare_labels(const void *left, const void *right)
 {
 	return strcmp((*(const struct branch *const *)left)->label, (*(const struct branch *const *)right)->label);
@@ -126,9 +124,9 @@ static void print_flamegraph(FILE *out, const struct branch *root, const char *t
 	canvas.rows = count_rows(&canvas, root);
 	height = TOP + canvas.rows * ROW + BOTTOM;
 	fprintf(out, "<?xml version='1.0' encoding='UTF-8'?>\n"
-		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' viewBox='0 0 %d %u' "
+		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' viewBox='0 0 %d %u'\n"
 		"font-family='monospace' font-size='12'>\n"
-		"<style>.frame, .button { cursor: pointer } .frame rect { stroke: white; stroke-width: 0.6 } "
+		"<style>.frame, .button { cursor: pointer } .frame rect { stroke: white; stroke-width: 0.6 }\n"
 		".found rect { fill: #d98cf5 } .below { opacity: 0.5 } .button { fill: #1a56b0 }</style>\n"
 		"<rect width='100%%' height='100%%' fill='white'/>\n<text x='%d' y='22' font-size='15'>",
 		WIDTH, height, WIDTH, height, MARGIN);

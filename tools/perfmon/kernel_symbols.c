@@ -26,7 +26,8 @@ static void add_line(char *line)
 	if (!start || strlen(rest) < 4 || tolower(rest[1]) == 'a')
 		return;
 	type = rest[1];
-	rest += 3;
+	/* Big-endian POWER puts a dot before the name of a function's code. */
+	rest += rest[3] == '.' ? 4 : 3;
 	name = strsep(&rest, "\t\n");
 	owner = rest ? strsep(&rest, "\n") : "";
 	symbols_add(&symbols, (struct symbol){

@@ -71,8 +71,7 @@ static bool is_common(const char *source)
 static bool matches(const char *name, const char *source, const char *description)
 {
 	static const char *const kinds[][2] = {
-		{ "sw", "software" }, { "software", "software" }, { "hw", "hardware" },
-		{ "hardware", "hardware" }, { "hwcache", "cache" },
+		{ "sw", "software" }, { "hw", "hardware" }, { "hwcache", "cache" },
 	};
 
 	for (size_t i = 0; pattern && i < ARRAY_SIZE(kinds); i++)

@@ -76,12 +76,14 @@ static bool name_spots(struct sources *sources, const struct spot *spots, size_t
 }
 
 /* Takes over @fd, which may be -1. It is read as needed, and never mapped. */
-static void use_debug_file(struct sources *sources, int fd, bool for_symbols)
+static void use_debug_file(struct sources *sources, Elf *program, int fd, bool for_symbols)
 {
 	sources->debug_fd = fd;
 	sources->debug = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
-	if (sources->debug && for_symbols)
-		sources->separate = elf_read_symbols(sources->debug, &sources->named);
+	if (!sources->debug || !for_symbols)
+		return;
+	sources->separate = elf_read_symbols(sources->debug, &sources->named);
+	elf_follow_descriptors(program, &sources->named);
 }
 
 /* The file that was kept open may have been overwritten since. */
@@ -113,9 +115,9 @@ static void name_in_file(struct object *object, const struct spot *spots, size_t
 	elf_read_functions(object->elf, &sources.functions);
 	symbols_sort(&sources.functions);
 
-	use_debug_file(&sources, fd < 0 && (is_stripped || with_lines) ? open_debug_file(object) : fd, is_stripped);
+	use_debug_file(&sources, object->elf, fd < 0 && (is_stripped || with_lines) ? open_debug_file(object) : fd, is_stripped);
 	if (!name_spots(&sources, spots, count) && is_stripped && !sources.debug && *object->path == '/') {
-		use_debug_file(&sources, fetch_debug_file(object), true);
+		use_debug_file(&sources, object->elf, fetch_debug_file(object), true);
 		name_spots(&sources, spots, count);
 	}
 	if (with_lines && sources.debug)

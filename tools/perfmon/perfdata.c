@@ -363,7 +363,7 @@ void perfdata_add_sample(const struct perfmon_sample *sample, const struct mappe
 	}
 	/* perf report --mem-mode insists on a weight and a source. */
 	if (has_addresses()) {
-		put64(0);
+		put64(sample->latency);
 		put64(NO_DATA_SOURCE);
 	}
 }

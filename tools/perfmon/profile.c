@@ -43,10 +43,12 @@ void recording_add(struct recording *recording, const struct perfmon_sample *sam
 	size_t left = chain->count;
 
 	do {
-		node = table_get(&profile->nodes, &(struct node){ node, owner, chain->places[--left], 0, 0 });
+		node = table_get(&profile->nodes, &(struct node){ node, owner, chain->places[--left], 0, 0, 0 });
 	} while (left);
 	node->samples++;
 	node->events += sample->period;
+	node->latency += sample->latency;
+	profile->has_latency |= sample->latency;
 	profile->samples++;
 	profile->events += sample->period;
 	profile->unplaced += node->place == unknown_place();
@@ -65,10 +67,13 @@ static bool is_stale_link(const struct node *node)
 }
 
 /* The C library has no frame pointers, but nobody misses the callers of these. */
-static bool begins_a_thread(const struct function *function)
+static bool begins_a_thread(const struct function *function, bool is_caller)
 {
-	return function->name && (!strcmp(function->name, "main") || !strcmp(function->name, "start_thread") ||
-				  !strncmp(function->name, "runtime.goexit", strlen("runtime.goexit")));
+	const char *name = function->name ?: "";
+
+	return !strcmp(name, "main") || !strcmp(name, "start_thread") ||
+	       (is_caller && !strcmp(name, "clone")) ||
+	       !strncmp(name, "runtime.goexit", strlen("runtime.goexit"));
 }
 
 /* The result lasts until the next call. */
@@ -84,8 +89,11 @@ const struct unfolded *unfold(const struct node *node)
 
 		if ((node == leaf->caller && is_stale_link(leaf)) || (place == cut_place() && has_beginning))
 			continue;
+		/* If both levels lack all their callers, one mark says it. */
+		if (place == cut_place() && node->caller && node->caller->place == place)
+			continue;
 		chain.is_cut |= place == cut_place();
-		has_beginning |= begins_a_thread(real_function(place));
+		has_beginning |= begins_a_thread(real_function(place), node != leaf);
 		for (size_t i = view_needs_lines() ? 0 : place->nr_locations - 1;
 		     i < place->nr_locations && chain.count < MAX_LOCATIONS; i++)
 			chain.locations[chain.count++] = &place->locations[i];

@@ -33,6 +33,7 @@ struct node {
 
 	uint64_t samples;		/* that were taken just here */
 	double events;			/* under a frequency, samples differ in weight */
+	double latency;			/* the sum of theirs */
 };
 
 /* The samples of one event */
@@ -41,6 +42,7 @@ struct profile {
 	struct table nodes;
 	uint64_t samples;
 	double events;			/* that they stand for */
+	bool has_latency;
 	uint64_t unplaced;		/* in no known mapping */
 	struct table rows;		/* from rank(), in order */
 	uint64_t cut;			/* from rank(): samples whose chains are cut short */
@@ -75,7 +77,7 @@ struct row {
 	const char *same_as;		/* its name without what differs between two recordings */
 	bool is_stripped;
 	uint64_t samples;
-	double events, total;
+	double events, total, latency;
 	const struct node *counted;	/* the latest chain in @total */
 };
 
@@ -102,6 +104,9 @@ const struct unfolded *unfold(const struct node *node);
 void rank(struct recording *recording);
 struct branch *branches_from_outside(const struct recording *recording);
 struct branch *branches_of_callers(const struct profile *profile, const char *name, bool own_samples_only);
+
+/* The text of flamegraph.js */
+extern const char flamegraph_script[];
 
 /* tables.c, flamegraph.c. The profiles must have samples, and be ranked. */
 void print_profile(FILE *out, const struct recording *recording, const struct profile *profile);

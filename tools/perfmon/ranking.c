@@ -78,6 +78,7 @@ static void add_chain(struct profile *profile, const struct node *node)
 		row = row_of(&profile->rows, node, chain->locations[i]);
 		row->samples += i ? 0 : node->samples;
 		row->events += i ? 0 : node->events;
+		row->latency += i ? 0 : node->latency;
 		/* A function that calls itself is still in this chain only once. */
 		row->total += row->counted == node ? 0 : node->events;
 		row->counted = node;
@@ -89,7 +90,8 @@ static int compare_rows(const void *left, const void *right)
 	const struct row *a = *(const struct row *const *)left, *b = *(const struct row *const *)right;
 
 	return (view.by_total ? compare(b->total, a->total) : 0) ?: compare(b->events, a->events) ?:
-	       compare(b->samples, a->samples) ?: compare(b->total, a->total) ?:
+	       compare(b->samples, a->samples) ?: compare(b->latency, a->latency) ?:
+	       compare(b->total, a->total) ?:
 	       strcmp(a->beside ?: "", b->beside ?: "") ?: strcmp(a->name, b->name);
 }
 

@@ -142,6 +142,14 @@ static void read_callers(struct cursor *body, struct task *process, struct chain
 	}
 }
 
+/* It follows the chain. */
+static uint64_t take_weight(const struct reader *reader, struct cursor *body)
+{
+	for (uint64_t left = reader->sample_type & PERF_SAMPLE_CALLCHAIN ? take64(body) : 0; left; left--)
+		take64(body);
+	return take64(body);
+}
+
 static void read_sample(struct reader *reader, const struct perf_event_header *header, struct cursor *body)
 {
 	bool has_address = reader->sample_type ? reader->sample_type & PERF_SAMPLE_ADDR :
@@ -166,6 +174,7 @@ static void read_sample(struct reader *reader, const struct perf_event_header *h
 	chain.count = 1;
 	if (view.kind != VIEW_CODE) {
 		chain.places[0] = place_at(process, sample.address, true);
+		sample.latency = reader->sample_type & PERF_SAMPLE_WEIGHT ? take_weight(reader, body) : 0;
 	} else {
 		chain.places[0] = place_of_code(process, sample.ip, (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 						PERF_RECORD_MISC_KERNEL);

@@ -16,8 +16,6 @@
 #define SHORTEST_GOOD_PERIOD	50000
 
 static struct {
-	uint64_t range_start, range_end;
-	bool has_range;
 	bool quiet;
 	const char *data_path, *report_path;
 } settings;
@@ -52,8 +50,8 @@ static void take_sample(const struct perfmon_sample *sample, void *pm)
 		result->own++;
 	} else if (is_of_no_program(sample)) {
 		result->no_user++;
-	} else if (settings.has_range &&
-		   (sample->address < settings.range_start || sample->address >= settings.range_end)) {
+	} else if (target.options.range_end && (sample->address < target.options.range_start ||
+						sample->address >= target.options.range_end)) {
 		result->out_of_range++;
 	} else {
 		samples++;
@@ -187,7 +185,8 @@ static void explain_no_samples(FILE *out, const struct perfmon_event *event,
 	else if (!count_had_counter(count))
 		fputs("the events take turns, and its turn never came.\n", out);
 	else if (!count->value)
-		fprintf(out, "the event never happened at %s level.\n", levels_name(event->levels));
+		fprintf(out, "the event never happened at %s level%s.\n", levels_name(event->levels),
+			target.options.range_end && is_itanium() ? " within --range" : "");
 	else if (count->value / nr_samplers() >= event->period)
 		fprintf(out, "no overflow came at %s level. %s\n", levels_name(event->levels),
 			"'perfmon doctor' tests the PMU's interrupt.");
@@ -281,15 +280,14 @@ static void parse_range(const char *text)
 
 	if (rest)
 		*rest++ = '\0';
-	if (!rest || strpbrk(rest, "-+") || !parse_address(start, &settings.range_start) ||
-	    !parse_address(rest, &settings.range_end))
+	if (!rest || strpbrk(rest, "-+") || !parse_address(start, &target.options.range_start) ||
+	    !parse_address(rest, &target.options.range_end))
 		die("--range takes START-END or START+LENGTH in hexadecimal, not '%s'", text);
 	free(start);
 	if (is_length)
-		settings.range_end += settings.range_start;
-	if (settings.range_end <= settings.range_start)
+		target.options.range_end += target.options.range_start;
+	if (target.options.range_end <= target.options.range_start)
 		die("--range '%s' must end after it starts", text);
-	settings.has_range = true;
 }
 
 /* As perf has it: dwarf, dwarf,SIZE or fp */
@@ -354,7 +352,7 @@ static const struct argp_option options[] = {
 
 static void check_settings(struct argp_state *state)
 {
-	if (settings.has_range && view.kind == VIEW_CODE)
+	if (target.options.range_end && view.kind == VIEW_CODE)
 		argp_error(state, "--range is for data addresses: add --data");
 	if ((view.callers_of || view.by_total) && !(target.options.flags & PERFMON_OPEN_CALLERS) && !view.inlined)
 		argp_error(state, "--callers and --total need callers: add -g");
@@ -437,7 +435,7 @@ int record_main(int argc, char **argv)
 		.options = options,
 		.parser = parse_option,
 		.children = children,
-		.doc = "Sample events, and show in which functions or data they happen.\vThe default event is cycles, or with --data page-faults. With -p, -t, -G, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
+		.doc = "Sample events, and show in which functions or data they happen.\vThe default event is cycles, or with --data page-faults; on Itanium, L1-dcache-load-misses. With -p, -t, -G, -a or -C, COMMAND only sets the duration; without one, press Ctrl-C.",
 	};
 	static const struct session_ops ops = { .opened = opened, .ready = drain, .tick = tick };
 	FILE *report;
@@ -450,7 +448,8 @@ int record_main(int argc, char **argv)
 	if (settings.data_path || view.key == BY_PROCESS)
 		target.options.flags |= PERFMON_OPEN_TASKS;
 	if (!target.events)
-		target_add_events(view.kind == VIEW_CODE ? "cycles" : "page-faults");
+		target_add_events(view.kind == VIEW_CODE ? "cycles" :
+				  is_itanium() ? "L1-dcache-load-misses" : "page-faults");
 	if (settings.data_path)
 		view_protect(settings.data_path, settings.report_path);
 	/* Opening a FIFO may wait, and a signal that ends that must find no draft to leave behind. */

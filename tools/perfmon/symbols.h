@@ -37,6 +37,7 @@ const char *demangle(const char *name);
 /* elf_symbols.c. The names last as long as @elf does. */
 struct Dwfl *elf_read_symbols(Elf *elf, struct symbols *symbols);
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
+void elf_follow_descriptors(Elf *elf, struct symbols *symbols);
 void elf_read_stubs(Elf *elf, struct symbols *symbols);
 
 /* eh_frame.c */

@@ -93,11 +93,14 @@ static void print_rows(FILE *out, const struct profile *profile, bool with_total
 
 	fprintf(out, "\n%7s  %*s %10s  %s", with_total ? "self" : "share", (int)strlen(BAR), "", "samples",
 		with_total ? " total  " : "");
+	fputs(profile->has_latency ? "latency  " : "", out);
 	print_names(out, headings()[0], headings()[1], columns);
 	for (size_t i = 0; i < lines; i++) {
 		print_share(out, profile, row[i]);
 		if (with_total)
 			fprintf(out, "%5.1f%%  ", 100 * share_of(row[i]->total, profile));
+		if (profile->has_latency)
+			fprintf(out, "%7.0f  ", row[i]->latency / MAX(row[i]->samples, 1));
 		print_names(out, row[i]->name, row[i]->beside, columns);
 		rest.samples -= row[i]->samples;
 		rest.events -= row[i]->events;
@@ -105,8 +108,11 @@ static void print_rows(FILE *out, const struct profile *profile, bool with_total
 	}
 	if (lines < count) {
 		print_share(out, profile, &rest);
-		fprintf(out, "%s%s more; --top 0 shows all\n", with_total ? "        " : "", grouped(count - lines));
+		fprintf(out, "%*s%s more; --top 0 shows all\n", 8 * with_total + 9 * profile->has_latency, "",
+			grouped(count - lines));
 	}
+	if (profile->has_latency)
+		fputs("\nThe latency is the mean of the samples, in cycles.\n", out);
 	if (stripped)
 		fputs("\nFunctions known only by their address are in stripped files; debug symbols would name them.\n",
 		      out);

@@ -249,12 +249,35 @@ void target_print(FILE *out)
 }
 
 /* The direct engine shuts perf out of the machine, so it runs only where the other cannot. */
+/* "" if the device does not open */
+static const char *default_model(void)
+{
+	static struct perfmon_features features;
+	struct perfmon *pm = *features.model ? NULL : perfmon_create(NULL);
+
+	if (pm)
+		perfmon_ioctl(pm, PERFMON_IOC_FEATURES, &features, 1);
+	perfmon_close(pm);
+	return features.model;
+}
+
+bool is_itanium(void)
+{
+	return !strncmp(default_model(), "itanium", strlen("itanium")) || !strcmp(default_model(), "montecito");
+}
+
+/* There the perf engine would put the clock in the place of cycles. */
+bool perf_lacks_the_pmu(void)
+{
+	return is_itanium() || !strcmp(default_model(), "cell");
+}
+
 struct perfmon *target_open_on_best_engine(const char *events, struct perfmon_options *options)
 {
 	struct perfmon *pm;
 	uint32_t reason;
 
-	if (options->engine)
+	if (options->engine || perf_lacks_the_pmu())
 		return perfmon_open(events, options);
 	options->engine = PERFMON_ENGINE_PERF;
 	pm = perfmon_open(events, options);

@@ -37,6 +37,8 @@ extern const struct argp target_argp;
 void target_add_events(const char *events);
 void target_choose_engine(const char *name);
 int target_open_cgroup(void);
+bool is_itanium(void);
+bool perf_lacks_the_pmu(void);
 struct perfmon *target_open_on_best_engine(const char *events, struct perfmon_options *options);
 void target_print(FILE *out);
 const char *levels_name(uint32_t levels);

@@ -51,6 +51,8 @@ struct perfmon_options {
 	uint64_t turn_ns;	/* for which multiplexed events count at a time */
 	uint64_t frequency;	/* samples in a second of running, in place of a period */
 	uint64_t stack_size;	/* the most that is copied for PERFMON_OPEN_CALLERS */
+	uint64_t range_start;	/* a PMU that can counts only data addresses about from here */
+	uint64_t range_end;	/* to just before here */
 };
 
 /* struct perfmon_options options = PERFMON_OPTIONS(.period = 100000); */
@@ -160,6 +162,7 @@ struct perfmon_sample {
 	const char *name;
 	const struct perfmon_mapping *mapping;		/* of ip */
 	const struct perfmon_mapping *data_mapping;	/* of address */
+	uint64_t latency;	/* of the access to address, in cycles; 0 if not known */
 };
 
 struct perfmon_frame {

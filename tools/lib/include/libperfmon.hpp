@@ -40,6 +40,8 @@ struct stand_ins {
 	stand_in<uint64_t> turn_ns{ &perfmon_options::turn_ns };
 	stand_in<uint64_t> frequency{ &perfmon_options::frequency };
 	stand_in<uint64_t> stack_size{ &perfmon_options::stack_size };
+	stand_in<uint64_t> range_start{ &perfmon_options::range_start };
+	stand_in<uint64_t> range_end{ &perfmon_options::range_end };
 };
 
 constexpr perfmon_options defaults()
