@@ -38,20 +38,22 @@ NR > 1 {
 	} else if ($2 ~ /^(stat|record)-[a-z]+-(direct|perf)$/) {
 		ratio = sprintf("%.3f", $3 / $4)
 		target = verdict("1.00", sprintf("%.2f", $3 / $4) + 0 <= 1)
-	} else if ($2 ~ /^chain-(fp|dwarf|bytes-dwarf)-/) {
+	} else if ($2 ~ /^chain-(fp|dwarf|bytes-dwarf)-/ && $4 > 0) {
 		ratio = sprintf("%.3f", $3 / $4)
 		target = $2 ~ /bytes/ ? verdict("0.10", $3 / $4 < 0.1) : verdict("1.00", $3 <= $4)
 	} else if ($2 in below) {
 		target = verdict("under " below[$2], $3 < below[$2])
 	} else if (split($2, part, "/") == 2) {
-		# The small case comes first, and the large may cost 5% more.
+		# The large case may cost 5% more than the small one. Either may come first.
 		kind = part[2]
 		gsub(/[0-9]/, "", kind)
-		if (($1, part[1], kind) in small) {
-			ratio = sprintf("%.3f", $3 / small[$1, part[1], kind])
+		key = $1 SUBSEP part[1] SUBSEP kind
+		if (key in cost) {
+			ratio = sprintf("%.3f", part[2] + 0 > size[key] ? $3 / cost[key] : cost[key] / $3)
 			target = verdict("flat", ratio + 0 <= 1.05)
 		}
-		small[$1, part[1], kind] = $3
+		cost[key] = $3
+		size[key] = part[2] + 0
 	} else if ($4 > 0) {
 		ratio = sprintf("%.3f", $3 / $4)
 	}
