@@ -13,21 +13,23 @@ NEEDS_X86_DIRECT=({asleep,nmi,owner,pair,rdpmc,watchdog}.absent)
 NEEDS_X86_PMU=(exact.absent "${NEEDS_INTEL[@]}" "${NEEDS_HYBRID[@]}" "${NEEDS_X86_DIRECT[@]}")
 NEEDS_SELF_READ=(self_read.absent)
 NEEDS_SIM_POWER=({registers,power10}.absent)
+NEEDS_EXACT_POWER=({filters,mmcr2}.absent)
+NEEDS_OLDER_POWER=({ppc970,power5p,power7}.absent)
+NEEDS_CELL=({cell,ps3}.absent)
+NEEDS_OUR_POWER=("${NEEDS_EXACT_POWER[@]}" "${NEEDS_OLDER_POWER[@]}" "${NEEDS_CELL[@]}")
 NEEDS_MONTECITO=({capture,proc,psr,ranges}.absent)
 NEEDS_WATCHPOINTS=(watch.absent)
 NEEDS_NO_PMU=(no_pmu.absent)
 NEEDS_STOCK_KERNEL=('lockdown.*.*' io_uring.absent power.power.{four_million_instructions,past_32_bits})
 
 # What the plain guest of each architecture skips of them
-X86_64_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
-	      "${NEEDS_A_PMU[@]}" "${NEEDS_X86_PMU[@]}" "${NEEDS_SELF_READ[@]}")
-PPC64LE_SKIPS=("${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}" "${NEEDS_WATCHPOINTS[@]}"
-	       "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_PMU[@]}")
+X86_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_OUR_POWER[@]}" "${NEEDS_SELF_READ[@]}")
+X86_64_SKIPS=("${X86_SKIPS[@]}" "${NEEDS_MONTECITO[@]}" "${NEEDS_A_PMU[@]}" "${NEEDS_X86_PMU[@]}")
+PPC64LE_SKIPS=("${NEEDS_SIM_POWER[@]}" "${NEEDS_OUR_POWER[@]}" "${NEEDS_MONTECITO[@]}"
+	       "${NEEDS_WATCHPOINTS[@]}" "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_PMU[@]}")
 # A guest with --pmu and --skid, and one with --sim montecito
-X86_PMU_SKIPS=("${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_MONTECITO[@]}"
-	       "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_DIRECT[@]}" "${NEEDS_SELF_READ[@]}")
-MONTECITO_SKIPS=(callers.absent "${NEEDS_POWER[@]}" "${NEEDS_SIM_POWER[@]}" "${NEEDS_A_PMU[@]}"
-		 "${NEEDS_X86_PMU[@]}" "${NEEDS_SELF_READ[@]}")
+X86_PMU_SKIPS=("${X86_SKIPS[@]}" "${NEEDS_MONTECITO[@]}" "${NEEDS_NO_PMU[@]}" "${NEEDS_X86_DIRECT[@]}")
+MONTECITO_SKIPS=("${X86_SKIPS[@]}" callers.absent "${NEEDS_A_PMU[@]}" "${NEEDS_X86_PMU[@]}")
 
 # Of the library's tests
 LIBRARY_NEEDS_POWER=(global.{takes_the_direct_engine_where_it_can,a_displaced_count_is_flagged})

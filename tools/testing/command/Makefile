@@ -2,7 +2,7 @@
 #
 # Tests of the command. command-tests runs them in a guest.
 
-topics := stat repeat habits follow record callers names report setup perf pmu load
+topics := stat repeat habits follow record callers names report setup perf pmu load direct itanium cell
 
 programs := tools-workload command-test-terminal
 libraries := libtools-workload.so

@@ -123,7 +123,7 @@ contexts()
 variants()
 {
 	echo "$1"
-	[ "$PERFMON_VM_ARCH" != x86_64 ] || echo "${1}32"
+	[ "$PERFMON_VM_ARCH" = ppc64le ] || echo "${1}32"
 }
 
 # chain EXTENDED_REGEX: the samples on the folded lines of $out whose chains end so

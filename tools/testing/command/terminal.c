@@ -84,6 +84,27 @@ static bool stops(pid_t pid)
 	return true;
 }
 
+/* Until then, another signal of the same kind would be merged with it. */
+static bool has_taken_its_signal(void)
+{
+	char path[32], line[128];
+	bool is_pending = true;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", job);
+	while (is_pending) {
+		FILE *file = fopen(path, "r");
+
+		if (!file)
+			return false;
+		while (fgets(line, sizeof(line), file))
+			if (!strncmp(line, "ShdPnd:", 7))
+				is_pending = strtoull(line + 7, NULL, 16) & 1 << (SIGINT - 1);
+		fclose(file);
+		usleep(1000);
+	}
+	return true;
+}
+
 TEST(control_c_still_gives_the_report)
 {
 	ASSERT_TRUE(start("stat", "echo ready; read line"));
@@ -105,7 +126,7 @@ TEST(a_second_control_c_ends_it_whatever_the_command_does)
 {
 	ASSERT_TRUE(start("stat", "trap 'echo caught' INT; echo ready; until read line; do :; done"));
 	ASSERT_TRUE(shows("ready") && type("\003"));
-	ASSERT_TRUE(shows("caught") && type("\003"));
+	ASSERT_TRUE(shows("caught") && has_taken_its_signal() && type("\003"));
 	EXPECT_TRUE(shows(" page-faults  user"));
 	EXPECT_EQ(DIED_OF_CONTROL_C, next_status());
 }

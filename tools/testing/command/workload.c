@@ -9,6 +9,7 @@
  *	calls N		make N system calls
  *	cpu N		move to that CPU
  *	hold N		take N counters on every CPU; 0 gives all back
+ *	seize N		the same, even from the events that watch this thread
  *	name TEXT	name the thread
  *	tell FILE	create it
  *	await FILE	wait until it exists
@@ -255,6 +256,9 @@ static void act(char **words)
 				release_counters();
 			else if (!hold_counters(count))
 				err(1, "cannot hold counters");
+		} else if (!strcmp(action, "seize")) {
+			if (!seize_counters(count))
+				err(1, "cannot seize counters");
 		} else if (!strcmp(action, "name")) {
 			prctl(PR_SET_NAME, text);
 		} else if (!strcmp(action, "tell")) {

@@ -7,7 +7,7 @@ static inline __attribute__((always_inline)) void spin_millions(unsigned long mi
 {
 	unsigned long rounds = 2000 * millions;
 
-#ifdef __powerpc64__
+#ifdef __powerpc__
 	asm volatile("mtctr %0; b 1f; .balign 2048; 1: .rept 499; nop; .endr; bdnz 1b"
 		     : : "r" (rounds) : "ctr");
 #else

@@ -3,6 +3,8 @@
  * The registers of each member of the family, and the checks on writing them.
  * Nothing here relies on the simulator, so a real processor can run it too.
  */
+#include <time.h>
+
 #include "device.h"
 #include "kselftest_harness.h"
 
@@ -208,6 +210,71 @@ TEST(interrupts)
 		EXPECT_GT(pm_value(fd, 4), rounds * period / 100);
 		EXPECT_LT(pm_value(fd, 4), 2 * rounds * period * 6);
 		close(fd);
+	}
+}
+
+static __u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static void burn(__u64 ns)
+{
+	for (__u64 end = now_ns() + ns; now_ns() < end;)
+		for (int i = 0; i < 2000; i++)
+			asm volatile("");
+}
+
+/* A tick is longer than each of them. */
+TEST(short_bursts_are_timed)
+{
+	int fd = create(PERFMON_DIALECT_NATIVE);
+
+	must(pm_write_pmc(fd, 0, 4, 0x1208));
+	must(pm_load(fd, PERFMON_TARGET_SELF, 0));
+	for (int burst = 0; burst < 8; burst++) {
+		__u64 before = pm_status(fd).active_ns;
+
+		must(pm_start(fd));
+		burn(1000000);
+		must(pm_stop(fd));
+		EXPECT_GT(pm_status(fd).active_ns - before, 900000);
+		EXPECT_LT(pm_status(fd).active_ns - before, 1500000);
+	}
+}
+
+/* It would hang. Each interrupt is pending before the last has returned. */
+TEST(period_1_leaves_the_cpu_some_time)
+{
+	int fd = pm_create(&(struct perfmon_create){ .flags = PERFMON_CTX_SYSTEM_WIDE });
+
+	must(pm_write_pmc(fd, 0, 4, 0x1209));
+	must(pm_write_pmd(fd, (struct perfmon_pmd){ .num = 4, .value = -1000000, .short_reset = -1 }));
+	must(pm_load(fd, PERFMON_TARGET_SELF, PERFMON_LOAD_START));
+	burn(300000000);
+	must(pm_stop(fd));
+	EXPECT_GT(pm_status(fd).throttles, 0);
+	EXPECT_GT(pm_status(fd).overflows, 1000);
+}
+
+TEST(last_event_before_an_overflow_interrupts)
+{
+	int fd = create(PERFMON_DIALECT_NATIVE);
+
+	must(pm_write_pmc(fd, 0, 4, 0x1208));
+	must(pm_write_pmd(fd, (struct perfmon_pmd){
+		.num = 4, .flags = PERFMON_PMD_NOTIFY, .value = -1, .long_reset = -1,
+	}));
+	must(pm_load(fd, PERFMON_TARGET_SELF, PERFMON_LOAD_START));
+	for (int round = 0; round < 10; round++) {
+		burn(100000);
+		ASSERT_TRUE(pm_poll(fd, 0));
+		EXPECT_EQ(REG(4), pm_message(fd).pmds);
+		EXPECT_LT(pm_value(fd, 4), 1000);
+		must(pm_restart(fd));
 	}
 }
 

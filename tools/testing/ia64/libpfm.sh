@@ -7,6 +7,7 @@
 
 IA64_LIBPFM_SCRIPT=$(realpath "${BASH_SOURCE[0]}")
 IA64_INSTRUCTIONS=${IA64_LIBPFM_SCRIPT%/*}/../sim/montecito/user.h
+IA64_STATIC_EXAMPLES=(self syst task task_smpl notify_self notify_self_fork)
 
 # edit FILE OLD NEW: replace a pattern that must be there
 edit()
@@ -84,6 +85,9 @@ build_ia64_examples()
 	for example in self syst task{,_attach,_attach_timeout,_smpl} notify_self{,2,3,_fork} \
 		       multiplex showreset whichpmu mont_dear mont_rr; do
 		"${cc[@]}" -o "bin/ia64-$example" "examples/$example.c" ./*.o -lm
+	done
+	for example in "${IA64_STATIC_EXAMPLES[@]}"; do
+		"${cc[@]}" -s -static -o "bin/ia64-$example-static" "examples/$example.c" ./*.o -lm
 	done
 	rm ./*.o
 }

@@ -161,6 +161,7 @@ SAME(PFM_ST_RESTART, V3_RESTART);
 
 /* v2.0's headers are for Itanium, whose types any little-endian LP64 machine shares. */
 #ifdef __LP64__
+#undef __ia64__
 #define __ia64__
 #include <perfmon/perfmon_compat.h>
 #include <perfmon/perfmon_default_smpl.h>

@@ -7,7 +7,7 @@
 # shellcheck source=tools/testing/vm/userland.sh
 . "${BASH_SOURCE[0]%/*}/../vm/userland.sh"
 
-declare -A LIBPFM_ARCH=([x86_64]=x86_64 [i386]=ia32 [ppc64le]=powerpc)
+declare -A LIBPFM_ARCH=([x86_64]=x86_64 [i386]=ia32 [ppc64le]=powerpc [ppc64]=powerpc [ppc]=powerpc)
 STATIC_EXAMPLES=(task_smpl self_smpl_multi pfmsetup)
 ARCHIVE_EXAMPLES=(task_smpl)
 
@@ -40,7 +40,7 @@ all_examples()
 		# The first is a helper, and libpfm's own Makefile leaves the second out.
 		[[ $name != detect_pmcs && $name != self_view ]] || continue
 		# It wants two cycle counters at different levels, which libpfm refuses on POWER.
-		[[ $name != rtop || $arch != ppc64le ]] || continue
+		[[ $name != rtop || $arch != ppc* ]] || continue
 		echo "$name"
 	done
 }
@@ -69,7 +69,7 @@ build_libpfm()
 	(cd lib && "${libpfm_make[@]}" "AR=${CROSS[$arch]}ar")
 
 	place_examples 2 static -static libpfm.a "${STATIC_EXAMPLES[@]}"
-	if [[ $arch == i386 ]]; then
+	if [[ $arch == i386 || $arch == ppc ]]; then
 		place_examples 2 v2 '' libpfm.a "${ARCHIVE_EXAMPLES[@]}"
 		place_examples 3 v3 '' libpfm.a "${ARCHIVE_EXAMPLES[@]}"
 	else
@@ -88,4 +88,25 @@ build_libpfm()
 cache_libpfm()
 {
 	cache_entry "libpfm3-$1-$(digest <"${BASH_SOURCE[0]}")" build_libpfm "$1"
+}
+
+build_cell_sample()
+{
+	local source
+
+	host_compiler ppc64
+	source=$(libpfm_source)
+	cp -r "$source" source
+	make -s -j2 -C source/lib ARCH=cell "CC=${CROSS[ppc64]}gcc" "AR=${CROSS[ppc64]}ar" DBG=-w libpfm.a
+	mkdir libpfm-cell
+	"${CROSS[ppc64]}gcc" -O2 -s -Wall -isystem source/include -o libpfm-cell/cell-sample "$1" source/lib/libpfm.a
+	rm -r source
+}
+
+# cache_cell_sample: holds libpfm-cell/cell-sample
+cache_cell_sample()
+{
+	local program=$TOP/tools/testing/legacy/cell-sample.c
+
+	cache_entry "libpfm3-cell-$(digest <"$program")" build_cell_sample "$program"
 }

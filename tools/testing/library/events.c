@@ -181,7 +181,7 @@ TEST(bad_options_are_explained)
 		const char *words;
 	} cases[] = {
 		{ {}, "use PERFMON_OPTIONS()" },
-		{ PERFMON_OPTIONS(.flags = 0x1000), "unknown bits 0x1000" },
+		{ PERFMON_OPTIONS(.flags = 0x8000000), "unknown bits 0x8000000" },
 		{ PERFMON_OPTIONS(.engine = 7), "no engine 7" },
 		{ PERFMON_OPTIONS(.period = -1), "below 2^63" },
 		{ PERFMON_OPTIONS(.target = 9999999), "thread 9999999: there is no such thread" },
@@ -255,7 +255,7 @@ TEST(takes_the_direct_engine_where_it_can)
 		unsigned int engine;
 	} cases[] = {
 		{ "instructions,cycles", PERFMON_ENGINE_DIRECT },
-		{ "instructions:k,cycles:u", PERFMON_ENGINE_DIRECT },
+		{ "instructions:u,cycles:uk", PERFMON_ENGINE_DIRECT },
 		{ "r2,r1e", PERFMON_ENGINE_DIRECT },
 		{ "r30002,r1001e", PERFMON_ENGINE_DIRECT },
 		{ "instructions,cycles,cs", PERFMON_ENGINE_PERF },

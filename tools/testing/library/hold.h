@@ -5,7 +5,9 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int held_fds[64];
@@ -34,6 +36,23 @@ static inline bool hold_counters(unsigned int count)
 		}
 	}
 	return true;
+}
+
+/*
+ * The events that watch a thread keep their counters while it runs, and for a tick or two
+ * more. So a child enables ours again, while the caller sleeps.
+ */
+static inline bool seize_counters(unsigned int count)
+{
+	pid_t child = hold_counters(count) ? fork() : -1;
+
+	if (!child) {
+		usleep(50000);
+		while (nr_held)
+			ioctl(held_fds[--nr_held], PERF_EVENT_IOC_ENABLE, 0);
+		_exit(0);
+	}
+	return child > 0 && waitpid(child, NULL, 0) == child;
 }
 
 static inline void release_counters(void)

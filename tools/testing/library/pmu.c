@@ -101,7 +101,7 @@ TEST(a_stalled_count_is_partial_and_scaled)
 	spin(INSTRUCTIONS);
 	ASSERT_OK(perfmon_read_counts(pm, counts, 2));
 	whole = counts[1];
-	ASSERT_TRUE(hold_counters(4));
+	ASSERT_TRUE(seize_counters(4));
 	spin(INSTRUCTIONS);
 	release_counters();
 	spin(2 * INSTRUCTIONS);

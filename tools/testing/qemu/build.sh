@@ -26,6 +26,7 @@ add_ppc64_pmu()
 	host_packages libfdt-dev
 	patch -s -p1 -d tree <"$PMU_DIR/power/hooks.patch"
 	cp --remove-destination "$PMU_DIR/power/pmu.c" tree/target/ppc/power8-pmu.c
+	cp "$PMU_DIR/power/pmu-run.h" tree/target/ppc
 	devices=(PSERIES) fdt=system
 }
 

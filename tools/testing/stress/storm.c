@@ -115,7 +115,7 @@ static void judge(struct __test_metadata *_metadata, const struct outcome *outco
 	       source_names[storm.source], outcome->elapsed_ns / MSEC, outcome->counted,
 	       status->skipped, status->throttles, outcome->fewest_runs);
 
-	if (is_x86_hardware()) {
+	if (heeds_levels()) {
 		EXPECT_RANGE(outcome->counted, instructions(), instructions() + CALLS_OVERHEAD);
 	} else if (!counts_faults()) {
 		EXPECT_RANGE(outcome->counted + frozen, INSTRUCTIONS * 0.99,

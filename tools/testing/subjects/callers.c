@@ -15,6 +15,7 @@
  *	calls N		make N system calls
  *	spin N		run N million instructions under 10 callers, and print the thread's nanoseconds
  *	hide 0		stop being dumpable
+ *	nap N		sleep for N milliseconds
  */
 #include <alloca.h>
 #include <dlfcn.h>
@@ -60,7 +61,7 @@ static KEPT void take_leaf_faults(long count)
 
 static inline __attribute__((always_inline)) void inlined_touch(volatile char *page)
 {
-	(void)*page;	/* the tests know this line as 63 */
+	(void)*page;	/* the tests know this line as 64 */
 }
 
 static KEPT void with_inline(long count)
@@ -206,6 +207,8 @@ static KEPT void act(const char *action, const char *text)
 	} else if (!strcmp(action, "spin")) {
 		/* Then act, main, and the C library's, which is the last that has a frame pointer */
 		descend(7, spin, count);
+	} else if (!strcmp(action, "nap")) {
+		usleep(1000 * count);
 	} else if (!strcmp(action, "hide")) {
 		prctl(PR_SET_DUMPABLE, 0);
 	} else {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Each reads the byte that its argument points to. None has a size. */
 
-#if defined(__powerpc64__)
+#if defined(__powerpc__)
 #define TOUCH	lbz 3, 0(3); blr
 #elif defined(__x86_64__)
 #define TOUCH	movb (%rdi), %al; ret

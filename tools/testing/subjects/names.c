@@ -17,17 +17,21 @@
 #include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "touch.h"
 
 #define FAULTS		100
-#define CODE_SIZE	16
 
 typedef void touch_fn(volatile char *page);
 
-extern touch_fn bare_label, *const nameless_function;
-extern const char code_to_copy[CODE_SIZE];
+/* In big-endian POWER's 64-bit ABI, a function's pointer leads to its address. */
+#if defined(_CALL_ELF) && _CALL_ELF == 1
+#define CALLABLE(code)	((touch_fn *)(uintptr_t[3]) { (uintptr_t)(code) })
+#else
+#define CALLABLE(code)	((touch_fn *)(code))
+#endif
 
 #define TOUCHER(name, symbol)					\
 	static KEPT touch_fn name __asm__(symbol);		\
@@ -57,15 +61,15 @@ static void run_generated_code(const char *format)
 		fprintf(map, format, code, code, code);
 		fclose(map);
 	}
-	take_faults((touch_fn *)code);
+	take_faults(CALLABLE(code));
 }
 
 static void act(const char *action, const char *text)
 {
 	if (!strcmp(action, "label")) {
-		take_faults(bare_label);
+		take_faults(CALLABLE(bare_label));
 	} else if (!strcmp(action, "nameless")) {
-		take_faults(nameless_function);
+		take_faults(CALLABLE(nameless_function));
 	} else if (!strcmp(action, "mangled")) {
 		take_faults(in_cxx);
 		take_faults(in_rust);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A library that is in a chain only as a caller */
-void call_back(void (*function)(long), long count);
+#include "touch.h"
 
 void call_back(void (*function)(long), long count)
 {

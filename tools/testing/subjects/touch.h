@@ -7,6 +7,13 @@
 #include <unistd.h>
 
 #define KEPT	__attribute__((noipa))
+#define CODE_SIZE	16
+
+/* labels.S */
+extern const char bare_label[], *const nameless_function, code_to_copy[CODE_SIZE];
+
+/* plugin.c */
+void call_back(void (*function)(long), long count);
 
 /* Reading it takes exactly one page fault, until it is asked for again. */
 static inline volatile char *fresh_page(void)

@@ -37,6 +37,8 @@ choose_machine()
 	((leak_scan)) || cmdline+=(kmemleak=off)
 	# Without PCI, ACPI's interpreter fails to start, and leaks as it unwinds.
 	[[ $arch-$kernel != x86_64-debug ]] || cmdline+=(initcall_blacklist=acpi_init)
+	# perf_event has no driver for Cell's PMU.
+	[[ $sim != cell ]] || cmdline+=(initcall_blacklist=init_ppc64_pmu)
 	# See false_alarms; judge still finds every other warning.
 	[[ $arch-$kernel != ppc64le-debug ]] || cmdline+=(panic_on_warn=0)
 	cmdline+=("inbox_chunks=$(inbox_chunks "$work/files")" "${append[@]}")

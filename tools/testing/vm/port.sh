@@ -103,8 +103,9 @@ build_port()
 		source=$(cache_source_package "$2")
 		cp -a "$source/." .source
 	fi
-	(cd .source && MAKEFLAGS="-s -j$(nproc)" "port_$2" >/dev/null)
-	rm -rf .source
+	echo "Compiling; the log is $root/build.log"
+	(cd .source && MAKEFLAGS="-s -j$(nproc)" "port_$2" >"$root/build.log" 2>&1)
+	rm -rf .source build.log
 }
 
 # cache_port ARCH NAME: a tree with that source package installed

@@ -5,10 +5,9 @@
  *
  * It needs -icount, and counts from the number of instructions that this CPU has run.
  * The counters catch up whenever a register is touched or the privilege level changes.
- * A timer ends the CPU's run at the first moment when one of them could turn negative.
+ * A CPU's run is cut so that it ends as the first of them turns negative.
  */
 #include "qemu/osdep.h"
-#include "qemu/timer.h"
 #include "cpu.h"
 #include "exec/helper-proto.h"
 #include "hw/ppc/ppc.h"
@@ -16,6 +15,7 @@
 
 #include "cpu-models.h"
 #include "helper_regs.h"
+#include "pmu-run.h"
 #include "power8-pmu.h"
 
 #define MMCR0_FCS		PPC_BIT(33)
@@ -135,33 +135,41 @@ static void alert_if_negative(CPUPPCState *env)
 		ppc_set_irq(env_archcpu(env), PPC_INTERRUPT_PERFM, !!(*mmcr0 & MMCR0_PMAO));
 }
 
-/* A timer that comes early, as when another CPU has run meanwhile, only sets itself again. */
-static void look_ahead(CPUPPCState *env)
+/* How many instructions may run before a counter turns negative */
+int64_t pmu_allowance(CPUState *cpu)
 {
-	uint64_t soonest = UINT64_MAX;
+	CPUPPCState *env = cpu_env(cpu);
+	int64_t soonest = INT64_MAX;
 
-	alert_if_negative(env);
 	for (unsigned int n = 1; n <= nr_counters(env); n++)
 		if (may_alert(env, n) && rate(env, n) && PMC(env, n) < PMC_COUNTER_NEGATIVE_VAL)
 			soonest = MIN(soonest, DIV_ROUND_UP(PMC_COUNTER_NEGATIVE_VAL - PMC(env, n), rate(env, n)));
-	if (soonest != UINT64_MAX && !env_cpu(env)->halted)
-		timer_mod_anticipate(env->pmu_cyc_overflow_timers[0],
-				     qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + icount_to_ns(soonest));
+	return soonest;
 }
 
-static void on_timer(void *env)
+void pmu_run_ended(CPUState *cpu)
 {
-	catch_up(env);
-	look_ahead(env);
+	catch_up(cpu_env(cpu));
+	alert_if_negative(cpu_env(cpu));
 }
 
-/* The MSR has been written. That also happens as a halted CPU takes an interrupt. */
+/* After catch_up() and a change, which may be in the middle of a run */
+static void look_ahead(CPUPPCState *env)
+{
+	CPUState *cpu = env_cpu(env);
+
+	alert_if_negative(env);
+	cpu->icount_budget = MIN(cpu->icount_budget, pmu_allowance(cpu));
+	cpu->neg.icount_decr.u16.low = MIN(cpu->icount_budget, UINT16_MAX);
+	cpu->icount_extra = cpu->icount_budget - cpu->neg.icount_decr.u16.low;
+}
+
+/* The MSR has been written. */
 void pmu_msr_updated(CPUPPCState *env)
 {
 	target_ulong level = env->msr & (R_MSR_PR_MASK | MSR_HVB);
 
-	if (level == env->pmu_level &&
-	    (env->spr[SPR_POWER_MMCR0] & MMCR0_FC || timer_pending(env->pmu_cyc_overflow_timers[0])))
+	if (level == env->pmu_level)
 		return;
 	catch_up(env);
 	env->pmu_level = level;
@@ -222,6 +230,4 @@ void helper_insns_inc(CPUPPCState *env, uint32_t instructions)
 
 void cpu_ppc_pmu_init(CPUPPCState *env)
 {
-	if (!env->pmu_cyc_overflow_timers[0])
-		env->pmu_cyc_overflow_timers[0] = timer_new_ns(QEMU_CLOCK_VIRTUAL, on_timer, env);
 }

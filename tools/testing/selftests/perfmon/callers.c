@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample's callers, the list of its process's code, and who may see them */
+#include <link.h>
+#include <sys/resource.h>
+
 #include "spread.h"
 
 #define SYS_GROUP	PERFMON_SYSFS "sys_group"
@@ -53,12 +56,35 @@ static __u32 file_at(const struct perfmon_ring_code *code, __u64 address)
 	return 0;
 }
 
+TEST_F(callers, show_in_fdinfo)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", with_callers(0, 0));
+	EXPECT_TRUE(strstr(read_file(path), "perfmon-flags:\tmappings callers\n"));
+}
+
 static long work_over_a_secret(long units)
 {
 	volatile __u64 secret = SECRET;
 
 	work(units);
 	return secret != SECRET;
+}
+
+/* Not a function's pointer, which on big-endian POWER leads to data */
+static int return_address(struct dl_phdr_info *object, size_t size, void *result)
+{
+	*(void **)result = __builtin_return_address(0);
+	return 1;
+}
+
+static unsigned long address_in_libc(void)
+{
+	void *address;
+
+	dl_iterate_phdr(return_address, &address);
+	return (unsigned long)address;
 }
 
 struct sight {
@@ -86,7 +112,7 @@ static struct sight watch(int fd, int target, struct hand *hand)
 		sight.hidden += callers->flags == PERFMON_CALLERS_USER_CUT && !callers->user_ip &&
 				!callers->nr_user && !callers->nr_regs && !callers->stack_size &&
 				!keys_of(sample)->code;
-		sight.lists += !!file_at(code_of(ring, sample), (unsigned long)getpid);
+		sight.lists += !!file_at(code_of(ring, sample), address_in_libc());
 	}
 	require(sight.samples >= 5);
 	return sight;
@@ -104,6 +130,13 @@ static struct sight watch(int fd, int target, struct hand *hand)
 	EXPECT_IS(sight.secrets, 0);		\
 })
 
+/* Linux 5.10 lets a user lock less than one of these buffers. */
+static void become_member(void)
+{
+	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }));
+	become(UID_MEMBER, 0);
+}
+
 TEST_F(callers, have_the_stack_and_the_code_in_every_scope)
 {
 	struct hand *hand = crew_spawn();
@@ -118,7 +151,7 @@ TEST_F(callers, of_other_users_are_hidden_from_sys_group)
 	struct hand *stranger = crew_spawn(), *own;
 
 	must(write_file(SYS_GROUP, "%u", device_group()));
-	become(UID_MEMBER, 0);
+	become_member();
 	own = crew_spawn();
 	EXPECT_HIDDEN(watch(with_callers(PERFMON_CTX_SYSTEM_WIDE, STACK_SIZE), 0, stranger));
 	EXPECT_HIDDEN(watch(with_callers(PERFMON_CTX_SYSTEM_WIDE, 0), 0, stranger));
@@ -156,7 +189,7 @@ static void check_kernel_callers(struct __test_metadata *_metadata, unsigned int
 TEST_F(callers, in_the_kernel_are_shown_only_with_its_addresses)
 {
 	check_kernel_callers(_metadata, LEVEL_USER | LEVEL_KERNEL);
-	become(UID_MEMBER, 0);
+	become_member();
 	check_kernel_callers(_metadata, LEVEL_USER);
 }
 

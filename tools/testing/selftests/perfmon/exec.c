@@ -303,8 +303,8 @@ TEST_F(exec, set_gid_detaches)
 TEST_F(exec, file_capability_detaches)
 {
 	struct vfs_cap_data capabilities = {
-		.magic_etc = VFS_CAP_REVISION_2 | VFS_CAP_FLAGS_EFFECTIVE,
-		.data[0].permitted = 1 << CAP_NET_RAW,
+		.magic_etc = htole32(VFS_CAP_REVISION_2 | VFS_CAP_FLAGS_EFFECTIVE),
+		.data[0].permitted = htole32(1 << CAP_NET_RAW),
 	};
 
 	copy_self(0755);

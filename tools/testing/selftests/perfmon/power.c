@@ -101,7 +101,7 @@ TEST_F(power, mmcr0_is_allow_listed)
 		EXPECT_REFUSED(pm_write_pmc(fd, 0, MMCR0, REG(bit)), PMC_BITS);
 		EXPECT_BLAMED(VALUE, 0, REG(bit));
 	}
-	for (int num = 1; num <= 3; num++)
+	for (int num = 1; num <= (is_platform("power7") ? 2 : 3); num++)
 		EXPECT_REFUSED(pm_write_pmc(fd, 0, num, -1), PMC_BITS);
 }
 
@@ -207,7 +207,7 @@ TEST_F(power, perf_engine_is_told_why_not)
 	EXPECT_REFUSED(pm_load(generic, SELF, 0), PMU_BUSY);
 }
 
-PMU_FIXTURE_RESTORING(registers, is_model("power") && !access(SIM, F_OK),
+PMU_FIXTURE_RESTORING(registers, is_model("power") && !access(SIM, F_OK) && !is_platform("power7"),
 		      must(write_file(SIM "deep_idle", "0")));
 
 /* Any thread can read these two, and they may hold the kernel's addresses or another's. */
@@ -325,12 +325,6 @@ TEST_F(power10, perfs_event_filter_does_not_apply)
 	must(write_file(SIM "mmcr3", "0x100"));
 	load_and_start(counting(), SELF);
 	EXPECT_IS(read_number(SIM "mmcr3"), 0);
-}
-
-static void reload_module(const char *command)
-{
-	require(eventually(!system("rmmod perfmon 2>/dev/null")));
-	require(!system(command));
 }
 
 PMU_FIXTURE_RESTORING(parameter, is_model("power"), reload_module("load-perfmon"));

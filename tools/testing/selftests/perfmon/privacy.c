@@ -71,8 +71,9 @@ static void check_exposure(struct __test_metadata *_metadata, unsigned int level
 	EXPECT_IS(in_ring > 0, shown);
 	EXPECT_IS(in_linear > 0, shown);
 	EXPECT_IS(in_messages > 0, shown);
-	/* The simulator alone heeds the levels when it counts time. */
-	if (!shown && (levels & LEVEL_KERNEL || !is_model("montecito")))
+	/* The simulator and the exact POWER PMU never skid from user level into the kernel. */
+	if (!shown && (levels & LEVEL_KERNEL ||
+		       !(is_model("montecito") || (heeds_levels() && !is_x86_hardware()))))
 		EXPECT_GT(inexact, 0);
 }
 

@@ -141,6 +141,12 @@ static inline void add_variants(struct __fixture_metadata *fixture, bool (*wante
 
 #define PMU_FIXTURE(name, condition)	PMU_FIXTURE_RESTORING(name, condition, (void)0)
 
+static inline void reload_module(const char *command)
+{
+	require(eventually(!system("rmmod perfmon 2>/dev/null")));
+	require(!system(command));
+}
+
 static inline bool is_direct(void)
 {
 	return pmu->engine == PERFMON_ENGINE_DIRECT;
@@ -155,6 +161,13 @@ static inline bool is_model(const char *name)
 static inline bool is_x86_hardware(void)
 {
 	return !is_exact() && has_x86_pmu();
+}
+
+/* So do our own emulated POWER PMUs, which moreover have no skid. */
+static inline bool heeds_levels(void)
+{
+	return is_x86_hardware() ||
+	       (!is_exact() && !strcmp(getenv("PERFMON_VM_PMU") ?: "", "power"));
 }
 
 /* Whether this is the runner's --pmu */

@@ -4,6 +4,7 @@
  * undefined or dangerous on the processor is a kernel warning here, and so
  * fails the test that caused it.
  */
+#include <linux/delay.h>
 #include <linux/moduleparam.h>
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
@@ -27,6 +28,14 @@ MODULE_PARM_DESC(sim_cpu_family, "CPUID family to report; only Montecito (0x20) 
 static bool sim_threads_on;
 module_param(sim_threads_on, bool, 0444);
 MODULE_PARM_DESC(sim_threads_on, "Whether to report hardware threads");
+
+static bool sim_misses_last_event;
+module_param(sim_misses_last_event, bool, 0444);
+MODULE_PARM_DESC(sim_misses_last_event, "Whether a counter loaded with one event left wraps unnoticed");
+
+static unsigned int sim_interrupt_us;
+module_param(sim_interrupt_us, uint, 0644);
+MODULE_PARM_DESC(sim_interrupt_us, "What the kernel's entry code adds to each interrupt");
 
 static DEFINE_PER_CPU(struct sim_cpu, sim_cpus);
 static irq_handler_t interrupt_handler;
@@ -93,6 +102,7 @@ static void pend_interrupt(struct sim_cpu *cpu, struct pt_regs *regs)
 		cpu->interrupted = *task_pt_regs(cpu->task);
 	else
 		cpu->interrupted = (struct pt_regs){ .ip = _RET_IP_, .cs = __KERNEL_CS };
+	cpu->pending = true;
 	irq_work_queue(&cpu->interrupt);
 }
 
@@ -105,7 +115,7 @@ void sim_count(struct sim_cpu *cpu, unsigned long counters, u64 events, struct p
 		if (cpu->pmd[n] < COUNTER_WRAP)
 			continue;
 		cpu->pmd[n] -= COUNTER_WRAP;
-		if (cpu->pmc[n] & PMC_INTERRUPT) {
+		if (cpu->pmc[n] & PMC_INTERRUPT && !test_bit(n, &cpu->deaf)) {
 			cpu->pmc[0] |= BIT(n) | PMC0_FREEZE;
 			pend_interrupt(cpu, regs);
 		}
@@ -189,14 +199,26 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static bool take_pending(void)
+{
+	unsigned long flags;
+	struct sim_cpu *cpu = sim_begin(&flags, NULL);
+	bool pending = cpu->pending;
+
+	cpu->pending = false;
+	sim_end(cpu, flags);
+	return pending;
+}
+
+/* As ia64_handle_irq() does, this serves all that become pending with the first one's registers. */
 static void take_interrupt(struct irq_work *work)
 {
-	struct pt_regs regs, *outer;
+	struct pt_regs regs, *outer = get_irq_regs();
 	unsigned long flags;
 	struct sim_cpu *cpu;
 
 	cpu = sim_begin(&flags, NULL);
-	regs = cpu->interrupted;
+	regs = outer && user_mode(outer) && !user_mode(&cpu->interrupted) ? *outer : cpu->interrupted;
 	/*
 	 * We may learn of a user-level overflow only as a system call begins. The processor
 	 * would have interrupted before it, and a signal's handler would have run. After most
@@ -207,8 +229,12 @@ static void take_interrupt(struct irq_work *work)
 	sim_interruption(cpu);
 	sim_end(cpu, flags);
 
-	outer = set_irq_regs(&regs);
-	interrupt_handler(bits(cpu->pmv, 0, 7), NULL);
+	set_irq_regs(&regs);
+	while (take_pending()) {
+		if (sim_interrupt_us)
+			udelay(sim_interrupt_us);
+		interrupt_handler(bits(cpu->pmv, 0, 7), NULL);
+	}
 	set_irq_regs(outer);
 
 	cpu = sim_begin(&flags, NULL);
@@ -270,6 +296,7 @@ void ia64_hw_set_pmd(unsigned int n, u64 value)
 		return;
 	cpu = sim_begin(&flags, NULL);
 	cpu->pmd[n] = value;
+	__assign_bit(n, &cpu->deaf, sim_misses_last_event && value == COUNTER_WRAP - 1);
 	sim_end(cpu, flags);
 }
 

@@ -65,6 +65,8 @@ struct sim_cpu {
 	u64 alarm;			/* when the timer is due, or 0 */
 	struct hrtimer timer;
 
+	unsigned long deaf;		/* the counters whose next wrap goes unnoticed */
+	bool pending;
 	struct irq_work interrupt;
 	struct pt_regs interrupted;
 };

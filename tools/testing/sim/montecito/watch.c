@@ -11,6 +11,7 @@
 #include <linux/cpu.h>
 #include <linux/hw_breakpoint.h>
 
+#include "kcompat/perf_event.h"
 #include "sim.h"
 
 #define WORD		8
@@ -163,8 +164,7 @@ static int borrow(unsigned int cpu)
 	for (i = 0; i < HBP_NUM; i++) {
 		if (watch->events[i])
 			continue;
-		event = perf_event_create_kernel_counter(&attr, cpu, NULL, on_access,
-							 &watch->aims[i]);
+		event = perfmon_event_create_on_cpu(&attr, cpu, on_access, &watch->aims[i]);
 		if (IS_ERR(event))
 			return PTR_ERR(event);
 		watch->events[i] = event;

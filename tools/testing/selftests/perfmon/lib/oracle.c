@@ -32,7 +32,7 @@ ORACLE void spin(__u64 instructions)
 
 	if (!rounds)
 		return;
-#ifdef __powerpc64__
+#ifdef __powerpc__
 	asm volatile("mtctr %0; b 1f; .balign 2048; 1: .rept %1; nop; .endr; bdnz 1b"
 		     : : "r" (rounds), "n" (SPIN_STEP - 1) : "ctr");
 #else
@@ -110,7 +110,7 @@ static int populate_object(struct dl_phdr_info *object, size_t size __attribute_
 static __attribute__((noinline)) void populate_stack(void)
 {
 	volatile char reserve[STACK_RESERVE];
-	unsigned long frame = (unsigned long)__builtin_frame_address(0);
+	unsigned long frame = (unsigned long)reserve + sizeof(reserve);
 
 	for (size_t i = sizeof(reserve); i; i -= 4096)
 		reserve[i - 1] = 0;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "oracle.h"
 #include "pmu.h"
@@ -52,20 +53,46 @@ static unsigned int encode_hardware(const struct pmu_request *request, struct pe
 #define MMCR0_PMCC	0x00080000	/* would let users program the PMU */
 #define MMCR0_FCH	0x00000001	/* in the hypervisor */
 
+static __u64 mmcr0_for(unsigned int levels)
+{
+	return MMCR0_FCH | (levels & LEVEL_USER ? 0 : MMCR0_FCP) | (levels & LEVEL_KERNEL ? 0 : MMCR0_FCS);
+}
+
 static unsigned int encode_power(const struct pmu_request *request, struct perfmon_pmc *pmcs)
 {
-	__u64 selector = request->event == EVENT_TIME ? 0x1e : 0x02;
-	__u64 mmcr0 = MMCR0_FCH, mmcr1 = 0;
+	__u64 selector = request->event == EVENT_TIME ? 0x1e : 0x02, mmcr1 = 0;
 
-	if (!(request->levels & LEVEL_USER))
-		mmcr0 |= MMCR0_FCP;
-	if (!(request->levels & LEVEL_KERNEL))
-		mmcr0 |= MMCR0_FCS;
 	for (unsigned int i = 0; i < request->counters; i++)
 		mmcr1 |= selector << (24 - 8 * i);
-	pmcs[0] = pmc(0, mmcr0);
+	pmcs[0] = pmc(0, mmcr0_for(request->levels));
 	pmcs[1] = pmc(1, mmcr1);
 	return 2;
+}
+
+static unsigned int encode_ppc970(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	pmcs[0] = pmc(0, mmcr0_for(request->levels));
+	pmcs[1] = pmc(1, 0);
+	for (unsigned int n = 1; n <= 8; n++) {
+		__u64 selector = n > request->counters ? 0x08 : request->event == EVENT_TIME ? 0x0f : 0x09;
+
+		pmcs[n > 2].value |= selector << (n > 2 ? 42 - 5 * n : 15 - 7 * n);
+	}
+	return 2;
+}
+
+static unsigned int encode_cell(const struct pmu_request *request, struct perfmon_pmc *pmcs)
+{
+	static const __u64 modes[] = { [LEVEL_USER] = 2, [LEVEL_KERNEL] = 0, [LEVEL_USER | LEVEL_KERNEL] = 3 };
+	bool cycles = request->event == EVENT_TIME;
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < request->counters; i++) {
+		pmcs[count++] = pmc(i, cycles ? CELL_CYCLES : CELL_CONTROL(CELL_ERAT_MISS));
+		pmcs[count++] = pmc(8 + i, cycles ? 0 : CELL_ERAT_MISS | PERFMON_CELL_OWN_THREAD);
+	}
+	pmcs[count++] = pmc(21, modes[request->levels] << 18);
+	return count;
 }
 
 static unsigned int encode_montecito(const struct pmu_request *request, struct perfmon_pmc *pmcs)
@@ -114,11 +141,37 @@ static unsigned int encode_x86(const struct pmu_request *request, struct perfmon
 
 static bool is_power(void)
 {
-#ifdef __powerpc64__
+#ifdef __powerpc__
 	return true;
 #else
 	return false;
 #endif
+}
+
+static bool simulates(const char *name)
+{
+	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", name);
+}
+
+static bool simulates_cell(void)
+{
+	return simulates("cell");
+}
+
+bool is_platform(const char *name)
+{
+	return !simulates_cell() && !strcmp((const char *)getauxval(AT_PLATFORM), name);
+}
+
+static bool is_ppc970(void)
+{
+	return is_platform("ppc970");
+}
+
+/* POWER5 counts instructions on two counters only, and the tests want three. */
+static bool is_power7_or_later(void)
+{
+	return is_power() && !simulates_cell() && !is_ppc970() && !is_platform("power5+");
 }
 
 bool has_exact_pmu(void)
@@ -138,15 +191,15 @@ static bool x86_pmu_is_free(void)
 
 bool has_core_pmu(void)
 {
-	return is_power() || has_x86_pmu();
+	return is_power7_or_later() || is_ppc970() || has_x86_pmu();
 }
 
 static bool simulates_montecito(void)
 {
-	return !strcmp(getenv("PERFMON_VM_SIM") ?: "", "montecito");
+	return simulates("montecito");
 }
 
-#define NR_PMUS 5
+#define NR_PMUS 7
 
 static const struct pmu pmus[NR_PMUS] = {
 	{
@@ -180,7 +233,7 @@ static const struct pmu pmus[NR_PMUS] = {
 	}, {
 		.name = "power",
 		.model = "power",
-		.exists = is_power,
+		.exists = is_power7_or_later,
 		.engine = PERFMON_ENGINE_DIRECT,
 		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
 		.event = EVENT_INSTRUCTIONS,
@@ -189,6 +242,30 @@ static const struct pmu pmus[NR_PMUS] = {
 		.control_pmc = 0,
 		.forbidden_bit = MMCR0_PMCC,
 		.encode = encode_power,
+	}, {
+		.name = "ppc970",
+		.model = "ppc970",
+		.exists = is_ppc970,
+		.engine = PERFMON_ENGINE_DIRECT,
+		.events = EVENT(INSTRUCTIONS) | EVENT(TIME),
+		.event = EVENT_INSTRUCTIONS,
+		.unit = 4000000,
+		.counter = { 1, 2, 3 },
+		.control_pmc = 0,
+		.forbidden_bit = MMCR0_PMCC,
+		.encode = encode_ppc970,
+	}, {
+		.name = "cell",
+		.model = "cell",
+		.exists = simulates_cell,
+		.engine = PERFMON_ENGINE_DIRECT,
+		.events = EVENT(FAULTS) | EVENT(TIME),
+		.event = EVENT_FAULTS,
+		.unit = 1,
+		.counter = { 0, 1, 2 },
+		.control_pmc = 0,
+		.forbidden_bit = 1ULL << 40,
+		.encode = encode_cell,
 	}, {
 		.name = "x86",
 		.model = "x86" PERFMON_DIRECT_SUFFIX,

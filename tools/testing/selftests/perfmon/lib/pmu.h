@@ -64,6 +64,13 @@ struct pmu {
 #define X86_SELECT_PIN_CONTROL	(1ULL << 19)
 #define X86_SELECT_ENABLE	(1ULL << 22)
 
+#define CELL_CYCLES		0x42c00000		/* a control */
+#define CELL_CONTROL(signal)	((__u64)(signal) % 100 << 26 | 0x01400000)
+#define CELL_ERAT_MISS		2202			/* a signal; in the simulator, a page fault */
+
+/* As the kernel names the CPU to programs */
+bool is_platform(const char *name);
+
 __u64 x86_select(enum pmu_event event, unsigned int levels);
 
 /* Whether the runner has one of our emulated PMUs; x86's; whether the CPU has any counters */
