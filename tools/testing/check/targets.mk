@@ -5,7 +5,7 @@
 check: ## run the tests and lint, or those of SUITE=
 	@tools/testing/check/run $(patsubst %,'%',$(SUITE))
 
-check-all: ## the same, and also POWER's debug kernel and the build for Itanium
+check-all: ## the same, and POWER's debug kernel, big-endian POWER, Cell and the builds for Itanium
 	@tools/testing/check/run --all $(patsubst %,'%',$(SUITE))
 
 check-quick: ## run the main tests on one kernel for each architecture
