@@ -14,6 +14,17 @@
 
 #define PATROL_MS	10
 
+static bool clock_is_due(const struct perfmon_instance *inst)
+{
+	u64 passed = perfmon_now() - inst->since;
+	unsigned int num;
+
+	perfmon_for_each_reg(num, inst->live->binding.clocked)
+		if (passed > ~inst->live->pmds[num].value)
+			return true;
+	return false;
+}
+
 /* A counter that is found stalled has been so since we last looked, for all we know. */
 void perfmon_perf_observe(struct perfmon_instance *inst)
 {
@@ -28,7 +39,12 @@ void perfmon_perf_observe(struct perfmon_instance *inst)
 		if (perfmon_event_has_counter(feed->event, &feed->pooled->times))
 			stalled &= ~BIT_ULL(feed->num);
 	if (unlikely(stalled)) {
-		perfmon_account(inst);
+		/*
+		 * A mere look must cause no sample. That may leave work for the thread, which
+		 * has us look again, so that it never gets back to user level.
+		 */
+		if (!clock_is_due(inst))
+			perfmon_account(inst);
 		perfmon_account_stall(inst, stalled, inst->stats.active_ns - state->observed_ns);
 	}
 	state->observed_ns = inst->stats.active_ns;

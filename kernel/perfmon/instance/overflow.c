@@ -305,10 +305,11 @@ void perfmon_serve_until_left(struct perfmon_instance *inst)
 	bool wake = false;
 
 	for (;;) {
-		while (perfmon_gate_take_pending(inst) || has_overflow(inst)) {
+		while (perfmon_gate_take_pending(inst) || (has_overflow(inst) && rounds <= MOST_ROUNDS)) {
 			/*
-			 * They come faster than they are served. A throttle ends
-			 * this loop, as it stops interrupts and set switches.
+			 * They come faster than they are served. A throttle stops interrupts
+			 * and set switches. Serving can itself wrap a clock, so such an
+			 * overflow is left for the throttle's end.
 			 */
 			if (++rounds > MOST_ROUNDS)
 				perfmon_throttle(inst);
