@@ -248,7 +248,6 @@ void target_print(FILE *out)
 	}
 }
 
-/* The direct engine shuts perf out of the machine, so it runs only where the other cannot. */
 /* "" if the device does not open */
 static const char *default_model(void)
 {
@@ -272,6 +271,7 @@ bool perf_lacks_the_pmu(void)
 	return is_itanium() || !strcmp(default_model(), "cell");
 }
 
+/* The direct engine shuts perf out of the machine, so it runs only where the other cannot. */
 struct perfmon *target_open_on_best_engine(const char *events, struct perfmon_options *options)
 {
 	struct perfmon *pm;
