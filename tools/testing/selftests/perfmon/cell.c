@@ -167,6 +167,19 @@ TEST_F(cell, registers_must_agree)
 	EXPECT_REFUSED(pm_load(with_signal(9900, 0), SELF, 0), NO_EVENT);
 }
 
+/* The PlayStation's kernel would crash on these groups, or shift by a negative count. */
+TEST_F(cell, only_real_signals_reach_the_firmware)
+{
+	static const __u32 signals[] = { 1, 1900, 9000, 10000, 30000, 70000, 700000, 0xffffffff, 4264, 4399 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		int fd = with_signal(MFC_TLB_MISS, 0);
+
+		must(pm_write_pmc(fd, 0, EVENT, signals[i]));
+		EXPECT_REFUSED(pm_load(fd, SELF, 0), NO_EVENT);
+	}
+}
+
 TEST_F(cell, tracing_is_refused_in_every_dialect)
 {
 	int fd = context(.dialect = PERFMON_DIALECT_V28);

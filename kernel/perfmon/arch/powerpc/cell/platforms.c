@@ -129,7 +129,7 @@ static typeof(ps3_set_signal) *set_signal;
 	address;						\
 })
 
-/* Without its device, that driver answers an open with a BUG(). */
+/* Without its device that driver crashes at an open, so the model is offered only with it. */
 static bool has_lpm_device(void)
 {
 	struct path path;

@@ -10,13 +10,15 @@
 /* A control that counts cycles, whatever is on the bus */
 #define CONTROL_CYCLES	0x42c00000
 
-/* The PlayStation's kernel has a BUG() for any other. */
-static bool is_known_group(unsigned int group)
+/* The PlayStation's kernel crashes on a group that it does not know, so only these reach it. */
+static bool is_known_signal(struct cell_signal signal)
 {
-	switch (group) {
+	switch (signal.group) {
+	case 42 ... 43:		/* the SPU's triggers and events, which it takes as bits of a word */
+		return signal.bit < 64;
 	case 21 ... 22:		/* PPU */
 	case 31 ... 35:		/* its storage subsystem */
-	case 41 ... 43:		/* SPU */
+	case 41:		/* SPU */
 	case 51 ... 54:		/* MFC */
 	case 61 ... 64:		/* EIB */
 	case 651 ... 659:
@@ -66,7 +68,7 @@ static int check_counter(const struct perfmon_config *config, unsigned int n, st
 {
 	bool is_half = config->pmcs[CELL_PM_CONTROL] & CBE_PM_16BIT_CTR(n);
 	u64 event = config->pmcs[CELL_EVENT + n];
-	unsigned int group = cell_signal_of(event).group;
+	struct cell_signal signal = cell_signal_of(event);
 
 	if (n >= NR_PHYS_CTRS && !is_half)
 		return conflict(err, CELL_PM_CONTROL);
@@ -75,9 +77,9 @@ static int check_counter(const struct perfmon_config *config, unsigned int n, st
 		return perfmon_fail(err, PERFMON_E_NO_INTERRUPT);
 	if (!(event & CELL_EVENT_NUMBER))
 		return config->pmcs[CELL_CONTROL + n] == CONTROL_CYCLES ? 0 : conflict(err, CELL_CONTROL + n);
-	if (cell_second_thread_bit(group))
+	if (cell_second_thread_bit(signal.group))
 		return check_ppu_signal(config, n, err);
-	if (!is_known_group(group) || event & PERFMON_CELL_OWN_THREAD)
+	if (!is_known_signal(signal) || event & PERFMON_CELL_OWN_THREAD)
 		return perfmon_refuse(err, PERFMON_E_NO_EVENT, PERFMON_F_VALUE, event);
 	return 0;
 }
