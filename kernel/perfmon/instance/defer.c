@@ -49,9 +49,12 @@ static void run_irq_work(struct irq_work *work)
 	struct perfmon_instance *inst = container_of(work, struct perfmon_instance, irq_work);
 	unsigned long todo = xchg(&inst->deferred, 0), flags;
 
-	if (todo & BIT(PERFMON_DEFER_SERVE)) {
+	if (todo & (BIT(PERFMON_DEFER_SERVE) | BIT(PERFMON_DEFER_TRAP))) {
 		local_irq_save(flags);
-		perfmon_serve_trap(inst, NULL);
+		if (todo & BIT(PERFMON_DEFER_TRAP))
+			perfmon_serve_interrupt(inst, false);
+		else
+			perfmon_serve_trap(inst, NULL);
 		local_irq_restore(flags);
 	}
 	if (todo & BIT(PERFMON_DEFER_WORK))

@@ -7,6 +7,7 @@
 enum perfmon_deferred {
 	PERFMON_DEFER_WAKE,	/* tell the readers */
 	PERFMON_DEFER_SERVE,	/* look again, from an ordinary interrupt */
+	PERFMON_DEFER_TRAP,	/* likewise, and let that interrupt stand for the NMI */
 	PERFMON_DEFER_TELL_WHOLE,	/* a part's ring wants reading */
 	PERFMON_DEFER_WORK,	/* queue inst->work, which belongs to the scope */
 };

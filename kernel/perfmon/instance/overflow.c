@@ -8,6 +8,7 @@
  */
 #include <linux/math64.h>
 #include <linux/ptrace.h>
+#include <asm/irq_regs.h>
 
 #include "defer.h"
 #include "hold.h"
@@ -15,6 +16,7 @@
 #include "keys.h"
 #include "ledger.h"
 #include "notify.h"
+#include "output/callers.h"
 #include "period.h"
 #include "switch.h"
 #include "throttle.h"
@@ -326,9 +328,24 @@ void perfmon_serve_until_left(struct perfmon_instance *inst)
 		perfmon_notify_now(inst);
 }
 
+/*
+ * A sample that may not show the kernel names the place where the thread entered it. An NMI
+ * can come before that is on record. An ordinary interrupt cannot, so leave the sample to one.
+ */
+static noinline bool put_off_if_early(struct perfmon_instance *inst, const struct perfmon_trap *trap)
+{
+	if (inst->show_kernel || inst->holds & PERFMON_HOLD_UNLOADED || perfmon_user_regs_are_saved(trap->regs))
+		return false;
+	perfmon_defer(inst, PERFMON_DEFER_TRAP);
+	perfmon_serve_and_leave(inst);
+	return true;
+}
+
 void perfmon_serve_trap(struct perfmon_instance *inst, struct perfmon_trap *trap)
 {
 	if (!perfmon_gate_enter_or_post(inst))
+		return;
+	if (unlikely(trap && !trap->user) && put_off_if_early(inst, trap))
 		return;
 	inst->trap = trap;
 	serve(inst, trap);
@@ -338,6 +355,21 @@ void perfmon_serve_trap(struct perfmon_instance *inst, struct perfmon_trap *trap
 		return;
 	inst->trap = trap;
 	perfmon_serve_until_left(inst);
+}
+
+/* From one of our own interrupts, which stands in for the PMU's */
+void perfmon_serve_interrupt(struct perfmon_instance *inst, bool from_timer)
+{
+	struct pt_regs *regs = get_irq_regs();
+	struct perfmon_trap trap = {
+		.regs = regs,
+		.ip = regs ? instruction_pointer(regs) : 0,
+		.user = regs && user_mode(regs),
+		.limited = true,
+		.from_timer = from_timer,
+	};
+
+	perfmon_serve_trap(inst, &trap);
 }
 
 void perfmon_unmask(struct perfmon_instance *inst)

@@ -6,6 +6,7 @@
 
 /* From any context that has interrupts off. @trap is NULL if no event is the cause. */
 void perfmon_serve_trap(struct perfmon_instance *inst, struct perfmon_trap *trap);
+void perfmon_serve_interrupt(struct perfmon_instance *inst, bool from_timer);
 
 /* Under the gate */
 void perfmon_serve(struct perfmon_instance *inst);

@@ -5,7 +5,6 @@
  * lifts a throttle.
  */
 #include <linux/hardirq.h>
-#include <asm/irq_regs.h>
 
 #include "defer.h"
 #include "switch.h"
@@ -83,16 +82,7 @@ void perfmon_timer_update(struct perfmon_instance *inst)
 
 static enum hrtimer_restart expire(struct hrtimer *timer)
 {
-	struct pt_regs *regs = get_irq_regs();
-	struct perfmon_trap trap = {
-		.regs = regs,
-		.ip = regs ? instruction_pointer(regs) : 0,
-		.user = regs && user_mode(regs),
-		.limited = true,
-		.from_timer = true,
-	};
-
-	perfmon_serve_trap(container_of(timer, struct perfmon_instance, timer), &trap);
+	perfmon_serve_interrupt(container_of(timer, struct perfmon_instance, timer), true);
 	return HRTIMER_NORESTART;
 }
 

@@ -65,7 +65,7 @@ static void walk_kernel(struct pt_regs *regs, struct perfmon_sample_callers *cal
 		callers->flags |= PERFMON_CALLERS_KERNEL_CUT;
 }
 
-static struct pt_regs *user_regs(const struct pt_regs *interrupted)
+static struct pt_regs *user_regs(struct pt_regs *interrupted)
 {
 	return task_pt_regs(current);
 }

@@ -34,16 +34,24 @@ static void walk_kernel(struct pt_regs *regs, struct perfmon_sample_callers *cal
 		callers->flags |= PERFMON_CALLERS_KERNEL_CUT;
 }
 
-/* An NMI may strike the entry code before it has left the user's stack, or pushed them all. */
-static struct pt_regs *user_regs(const struct pt_regs *interrupted)
+/*
+ * The entry code runs with interrupts off, and starts on the user's stack or on one of the
+ * CPU's. Only once it is on the thread's, below the registers, has it saved them all.
+ */
+static bool may_be_entering(struct pt_regs *interrupted)
 {
-	struct pt_regs *regs = task_pt_regs(current);
+	if (!in_nmi() || user_mode(interrupted) || interrupted->flags & X86_EFLAGS_IF)
+		return false;
+	/* Handlers have a stack of their own. The NMI itself counts as one hard interrupt. */
+	if (hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
+		return false;
+	return interrupted->sp < (unsigned long)task_stack_page(current) ||
+	       interrupted->sp > (unsigned long)task_pt_regs(current);
+}
 
-	if (interrupted && (interrupted->sp < TASK_SIZE_MAX ||
-			    (interrupted->sp > (unsigned long)regs &&
-			     interrupted->sp <= (unsigned long)(regs + 1))))
-		return NULL;
-	return regs;
+static struct pt_regs *user_regs(struct pt_regs *interrupted)
+{
+	return interrupted && may_be_entering(interrupted) ? NULL : task_pt_regs(current);
 }
 
 /* This also refuses while the CPU has another address space than the thread's. */
