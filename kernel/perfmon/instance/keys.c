@@ -166,13 +166,19 @@ static u64 identity_of(const struct perfmon_page_origin *origin, unsigned long a
 						     current->tgid) | 1;
 }
 
+/* An ordinary interrupt cannot have struck a holder of the page allocator's locks. */
+static bool may_drop_page(const struct perfmon_trap *trap)
+{
+	return trap && (trap->user || (trap->limited && hardirq_count() && !in_nmi()));
+}
+
 static u16 find_code(struct perfmon_instance *inst, struct task_struct *task, unsigned long ip)
 {
 	struct question wanted = { .task = task, .address = ip };
 	struct perfmon_page_origin origin;
 	const struct known *known;
 
-	if (inst->trap && inst->trap->user && task == current && perfmon_page_origin(ip, &origin)) {
+	if (may_drop_page(inst->trap) && task == current && perfmon_page_origin(ip, &origin)) {
 		wanted.identity = identity_of(&origin, ip);
 		wanted.file_pages = origin.inode ? origin.owner : NULL;
 		known = &inst->keys->known[hash_64(wanted.identity, KNOWN_BITS)];

@@ -20,7 +20,7 @@ struct perfmon_page_origin {
 /*
  * The address space cannot be locked in an NMI, but its page tables can be read,
  * and a page knows its file. Returns false if no page is at @address just now.
- * The caller has interrupted user level, so dropping the page cannot deadlock.
+ * This may drop the last reference to the page, so the CPU must be able to free one.
  */
 static inline bool perfmon_page_origin(unsigned long address, struct perfmon_page_origin *origin)
 {

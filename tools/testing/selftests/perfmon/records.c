@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A ring's records of threads and mappings */
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "spread.h"
@@ -139,6 +140,35 @@ TEST_F(records, tie_a_sample_to_its_file_after_the_process_has_gone)
 	EXPECT_IS(opened.st_ino, program.st_ino);
 	EXPECT_STREQ("renamed", find_task(ring, PERFMON_RECORD_NAME, leader->tid).name);
 	EXPECT_REFUSED(pm_call(fd, PERFMON_IOC_FILE, &(struct perfmon_file){ .file = 999 }, 1), NO_FILE);
+}
+
+PMU_FIXTURE(clock_samples, is_model("generic"));
+
+TEST_F(clock_samples, in_the_kernel_share_a_record_of_their_mapping)
+{
+	int fd = context(.flags = RECORDS, .format = PERFMON_FORMAT_RING, .buffer_size = RING_SIZE);
+	const struct perfmon_ring_header *ring = pm_map(fd);
+	const struct perfmon_ring_sample *sample;
+	unsigned int in_kernel = 0, mappings = 0;
+
+	must(pmu_program(pmu, fd, (struct pmu_request){ EVENT_TIME, 1 }));
+	must(write_pmd(fd, .num = FIRST, .value = -MSEC, .short_reset = -MSEC));
+	load_and_start(fd, SELF);
+	while (__atomic_load_n(&ring->samples, __ATOMIC_RELAXED) < 100)
+		getrusage(RUSAGE_SELF, &(struct rusage){});
+	must(pm_stop(fd));
+
+	for (__u64 position = 0; (sample = pm_ring_next(ring, &position));) {
+		struct perfmon_ring_mapping mapping = mapping_of(ring, sample, keys_of(sample)->ip);
+
+		EXPECT_RANGE(sample->ip, mapping.start, mapping.end - 1);
+		EXPECT_IS(mapping.kind, PERFMON_MAPPING_FILE);
+		in_kernel += !!(sample->record.flags & PERFMON_SAMPLE_INEXACT);
+	}
+	for_each_record(record, ring)
+		mappings += record->type == PERFMON_RECORD_MAPPING;
+	EXPECT_GT(in_kernel, 20);
+	EXPECT_RANGE(mappings, 1, 10);
 }
 
 PMU_FIXTURE(addresses, is_model("generic"));
