@@ -224,6 +224,12 @@ static void print_mean_time(long rounds, char **words)
 {
 	struct timespec start, end;
 
+	/* The environment moves the arguments, and strcmp() is slower near the end of a page. */
+	for (char **word = words; *word; word++) {
+		*word = strdup(*word);
+		if (!*word)
+			err(1, "strdup");
+	}
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (long i = 0; i < rounds; i++)
 		act(words);
