@@ -2,6 +2,7 @@
 /* The command is forked first, and waits to be executed until its context is loaded. */
 #include <errno.h>
 #include <fcntl.h>
+#include <paths.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,27 @@ pid_t launch_prepare(char **command)
 	if (!pid)
 		wait_and_execute(command);
 	return pid;
+}
+
+/* The file that execvp() is going to take for @name, to be freed; or NULL */
+char *launch_find_program(const char *name)
+{
+	char *directories, *rest, *path = NULL;
+
+	if (strchr(name, '/'))
+		return must(strdup(name));
+	directories = must(strdup(getenv("PATH") ?: _PATH_DEFPATH));
+	for (rest = directories; rest && !path;) {
+		const char *directory = strsep(&rest, ":");
+
+		path = format_text("%s/%s", *directory ? directory : ".", name);
+		if (access(path, X_OK)) {
+			free(path);
+			path = NULL;
+		}
+	}
+	free(directories);
+	return path;
 }
 
 void launch_release(void)

@@ -94,6 +94,7 @@ const char *object_short_name(const struct object *object);
 struct object *object_of_code(struct perfmon *pm, const struct perfmon_mapping *mapping, uint32_t pid);
 struct object *object_of_data(struct perfmon *pm, const struct perfmon_mapping *mapping, uint64_t address,
 			      uint32_t pid);
+void object_read_ahead(const char *name);
 void object_find_again(struct object *object, uint64_t recorded_ns);
 bool object_address(const struct object *object, uint64_t offset, bool is_data, uint64_t *address);
 bool stamp_by_build_id(struct stamp *stamp, Elf *elf);

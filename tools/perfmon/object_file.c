@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a mapping to its object. A file is read at its first sample, before it can be replaced. */
+/* From a mapping to its object. A file is read by its first sample, before it can be replaced. */
 #include <elfutils/libdwelf.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "elf_file.h"
@@ -151,6 +152,29 @@ struct object *object_of_data(struct perfmon *pm, const struct perfmon_mapping *
 	default:
 		return anonymous_object(mapping->start, mapping->end, 0);
 	}
+}
+
+/* Its first sample finds it by the stamp. If that differs, the file is read then, like any other. */
+void object_read_ahead(const char *name)
+{
+	char *path = realpath(name, NULL);
+	int fd = path ? perfmon_open_regular(AT_FDCWD, path) : -1;
+	struct object *object = NULL;
+	struct stat status;
+
+	if (fd >= 0 && !fstat(fd, &status))
+		object = object_get(path, &(struct stamp){
+			.device = status.st_dev,
+			.inode = status.st_ino,
+			.ctime_ns = timespec_ns(status.st_ctim),
+		});
+	if (object && !object->elf) {
+		object->elf = perfmon_read_elf(fd, holds_names);
+		keep_or_close(object, fd);
+	} else if (fd >= 0) {
+		close(fd);
+	}
+	free(path);
 }
 
 /* Leaves @stamp alone if @elf has no build id that fits. */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perfmon record */
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -89,6 +92,29 @@ static const char *make_title(void)
 	return intern_and_free(title);
 }
 
+static void read_ahead_file_at(const void *address)
+{
+	Dl_info loaded;
+
+	if (dladdr(address, &loaded))
+		object_read_ahead(loaded.dli_fname);
+}
+
+/*
+ * Nearly every profile has samples in the program, its C library and its loader. Read now,
+ * they take no time from the run, and no buffer fills while a large symbol table is copied.
+ */
+static void read_ahead(const char *command)
+{
+	char *program = launch_find_program(command);
+
+	if (program)
+		object_read_ahead(program);
+	free(program);
+	read_ahead_file_at(gnu_get_libc_version());
+	read_ahead_file_at((void *)getauxval(AT_BASE));
+}
+
 static void opened(void)
 {
 	struct perfmon_count *kinds = counts_alloc();
@@ -109,6 +135,8 @@ static void opened(void)
 	free(kinds);
 	for_each_monitor(monitor)
 		perfmon_on_task(monitor->pm, take_task, NULL);
+	if (target_is_command())
+		read_ahead(target.command[0]);
 }
 
 static void tick(void)

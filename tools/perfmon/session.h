@@ -99,6 +99,7 @@ __attribute__((noreturn)) void signals_die_of(int number);
 /* launch.c */
 void launch_change_surroundings(void);
 pid_t launch_prepare(char **command);
+char *launch_find_program(const char *name);
 void launch_release(void);
 int launch_exit_status(int wait_status);
 
