@@ -6,8 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "lib/cgroup.h"
-#include "test.h"
+#include "spread.h"
 
 #define THREADS		1000
 #define STACK_SIZE	(256 * 1024)
@@ -109,6 +108,75 @@ TEST_F(limits, tallies_that_nobody_reads_are_bounded)
 	} while (tallies[0].flags);
 	EXPECT_RANGE(listed, 16 * MIB / 32768, 16 * MIB / 32000 + 2);
 	EXPECT_IS(listed + pm_status(fd).untallied, 601);
+}
+
+#define HELD_FILES	1024
+#define PATH_BYTES	(8 * MIB)
+#define PLACE		((char *)0x300000000)
+
+PMU_FIXTURE_RESTORING(files, is_model("generic"), require(!system("rm -rf /tmp/deep")));
+
+/* Returns the size of the path of a file in there whose name is one letter. */
+static size_t enter_deep_directory(void)
+{
+	char name[251] = "/tmp/deep", path[4096];
+
+	for (int depth = 0; depth < 16; depth++) {
+		must(mkdir(name, 0700));
+		must(chdir(name));
+		memset(name, 'd', sizeof(name) - 1);
+	}
+	return strlen(getcwd(path, sizeof(path))) + sizeof("/f");
+}
+
+static void fault_on_a_new_file(off_t size)
+{
+	int fd = open("f", O_RDWR | O_CREAT | O_EXCL, 0600);
+
+	must(ftruncate(fd, size));
+	require(mmap(PLACE, 1, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) == PLACE);
+	(void)*(volatile char *)PLACE;
+	must(unlink("f"));
+	close(fd);
+}
+
+TEST_F(files, are_held_and_named_up_to_the_limits)
+{
+	int fd = context(.flags = PERFMON_CTX_MAPPINGS, .format = PERFMON_FORMAT_RING, .buffer_size = MIB);
+	size_t most_named = PATH_BYTES / enter_deep_directory(), seen = 0, named = 0, held = 0;
+	const struct perfmon_ring_header *ring = pm_map(fd);
+	const struct perfmon_ring_sample *sample;
+
+	must(pmu_program(pmu, fd, (struct pmu_request){ EVENT_ADDRESSES, 1, LEVEL_USER }));
+	sample_every(fd, 1, .smpl_pmds = REG(pmu->address_pmd));
+	load_and_start(fd, SELF);
+	for (size_t size = 1; size <= most_named + 10; size++)
+		fault_on_a_new_file(size);
+	must(pm_stop(fd));
+
+	for (__u64 position = 0; (sample = pm_ring_next(ring, &position));) {
+		struct perfmon_ring_mapping mapping;
+		struct perfmon_file file;
+
+		if (sample->values[0] != (unsigned long)PLACE)
+			continue;
+		seen++;
+		mapping = mapping_of(ring, sample, keys_of(sample)->address);
+		EXPECT_IS(mapping.start, (unsigned long)PLACE);
+		if (!mapping.file)
+			continue;
+		named++;
+		file = open_file(fd, mapping.file);
+		EXPECT_IS(file.size, seen);
+		if (file.fd >= 0)
+			held += !close(file.fd);
+		else
+			EXPECT_IS(file.fd, -ESTALE);
+	}
+	/* This program and its libraries are in the table too. */
+	EXPECT_IS(seen, most_named + 10);
+	EXPECT_RANGE(named, most_named - 1, most_named);
+	EXPECT_RANGE(held, HELD_FILES - 3, HELD_FILES);
 }
 
 static unsigned int add_every_set(int fd, __u16 flags)

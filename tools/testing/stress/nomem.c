@@ -264,4 +264,39 @@ TEST_F(nomem, on_a_tree)
 	fail_each(_metadata, steps);
 }
 
+/* Returns whether a child was born. */
+static bool fork_failing(int nth, bool *came)
+{
+	int control = arm(nth);
+	pid_t child = vfork();
+
+	if (!child)
+		_exit(0);
+	*came = !disarm(control);
+	return child > 0 && !reap(child);
+}
+
+TEST_F(nomem, a_child_is_a_member_or_is_reported_missed)
+{
+	struct perfmon_status status;
+	unsigned int born = 0;
+
+	if (access(FAIL_NTH, F_OK))
+		SKIP(return, "needs a kernel with fault injection");
+	let_everything_fail();
+	fd = counting(.flags = PERFMON_CTX_TREE);
+	must(pm_load(fd, SELF, PERFMON_LOAD_START | PERFMON_LOAD_CHILDREN));
+	/* The allocators' own allocations shift the numbering, so every other sweep passes ours by. */
+	for (int sweep = 0; sweep < 40 && !pm_status(fd).missed; sweep++) {
+		bool came = true;
+
+		for (int nth = 1; came; nth++)
+			born += fork_failing(nth, &came);
+	}
+
+	status = pm_status(fd);
+	EXPECT_GT(status.missed, 0);
+	EXPECT_IS(status.threads + status.missed, 1 + born);
+}
+
 TEST_HARNESS_MAIN

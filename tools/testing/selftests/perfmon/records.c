@@ -77,32 +77,6 @@ TEST_F(records, that_find_no_room_are_counted)
 	EXPECT_IS(ring->head / sizeof(struct perfmon_ring_task) + pm_status(fd).lost_records, 30);
 }
 
-static struct perfmon_ring_mapping mapping_of(const struct perfmon_ring_header *ring,
-					      const struct perfmon_ring_sample *sample, __u16 key)
-{
-	struct perfmon_ring_mapping found = {};
-
-	for_each_record(record, ring) {
-		const struct perfmon_ring_mapping *mapping = (const void *)record;
-
-		if (record->type != PERFMON_RECORD_MAPPING || !key)
-			continue;
-		if (record < &sample->record && mapping->key == key)
-			found = *mapping;
-		if (record > &sample->record && mapping->answers == key)
-			return *mapping;
-	}
-	return found;
-}
-
-static struct perfmon_file open_file(int fd, __u32 number)
-{
-	struct perfmon_file file = { .file = number, .flags = PERFMON_FILE_OPEN };
-
-	must(pm_call(fd, PERFMON_IOC_FILE, &file, 1));
-	return file;
-}
-
 static long rename_and_work(long units)
 {
 	must(prctl(PR_SET_NAME, "renamed"));

@@ -22,6 +22,32 @@ static inline const struct perfmon_sample_keys *keys_of(const struct perfmon_rin
 	return (const void *)(sample->values + __builtin_popcountll(sample->pmds));
 }
 
+static inline struct perfmon_ring_mapping mapping_of(const struct perfmon_ring_header *ring,
+						     const struct perfmon_ring_sample *sample, __u16 key)
+{
+	struct perfmon_ring_mapping found = {};
+
+	for_each_record(record, ring) {
+		const struct perfmon_ring_mapping *mapping = (const void *)record;
+
+		if (record->type != PERFMON_RECORD_MAPPING || !key)
+			continue;
+		if (record < &sample->record && mapping->key == key)
+			found = *mapping;
+		if (record > &sample->record && mapping->answers == key)
+			return *mapping;
+	}
+	return found;
+}
+
+static inline struct perfmon_file open_file(int fd, __u32 number)
+{
+	struct perfmon_file file = { .file = number, .flags = PERFMON_FILE_OPEN };
+
+	must(pm_call(fd, PERFMON_IOC_FILE, &file, 1));
+	return file;
+}
+
 /* From here on, the hands cause no event but by their work. */
 static inline void start_settled(int fd)
 {
