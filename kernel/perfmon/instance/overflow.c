@@ -334,7 +334,7 @@ void perfmon_serve_until_left(struct perfmon_instance *inst)
  */
 static noinline bool put_off_if_early(struct perfmon_instance *inst, const struct perfmon_trap *trap)
 {
-	if (inst->show_kernel || inst->holds & PERFMON_HOLD_UNLOADED || perfmon_user_regs_are_saved(trap->regs))
+	if (inst->show_kernel || inst->holds & PERFMON_HOLD_UNLOADED || !perfmon_may_be_entering(trap->regs))
 		return false;
 	perfmon_defer(inst, PERFMON_DEFER_TRAP);
 	perfmon_serve_and_leave(inst);

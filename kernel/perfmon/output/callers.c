@@ -4,7 +4,7 @@
  * are not for the kernel to interpret. So the reader gets a copy of the stack.
  */
 #include <linux/mm.h>
-#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 
 #include "callers.h"
 
@@ -66,8 +66,8 @@ u32 perfmon_callers_write(struct perfmon_sample_callers *callers, struct pt_regs
 	*callers = (struct perfmon_sample_callers) {};
 	if (kernel_regs)
 		perfmon_unwinder->walk_kernel(kernel_regs, callers);
-	if (user == PERFMON_USER_CALLERS_SHOWN)
-		regs = perfmon_unwinder->user_regs(kernel_regs);
+	if (user == PERFMON_USER_CALLERS_SHOWN && !perfmon_may_be_entering(kernel_regs))
+		regs = task_pt_regs(current);
 
 	if (regs && instruction_pointer(regs) < TASK_SIZE_MAX) {
 		callers->user_ip = instruction_pointer(regs);

@@ -7,6 +7,7 @@
 #define PERFMON_OUTPUT_CALLERS_H
 
 #include <linux/perfmon.h>
+#include <linux/preempt.h>
 #include <linux/ptrace.h>
 
 #define PERFMON_MAX_USER_REGS	33
@@ -21,8 +22,8 @@ enum perfmon_user_callers {
 /**
  * struct perfmon_unwinder - what an architecture knows about its stacks
  * @walk_kernel: store the return addresses from @regs on, and their number
- * @user_regs: the current thread's, or NULL if @interrupted may not have saved them yet.
- *	@interrupted is NULL unless the kernel's registers are at hand.
+ * @may_be_entering: whether this NMI may have come before the kernel's entry code has saved
+ *	the thread's registers. NULL if none can.
  * @walk_user: store at @to the return addresses that frame pointers lead to
  * @save_regs: store at most PERFMON_MAX_USER_REGS registers at @to. Returns the
  *	thread pointer.
@@ -33,7 +34,7 @@ enum perfmon_user_callers {
  */
 struct perfmon_unwinder {
 	void (*walk_kernel)(struct pt_regs *regs, struct perfmon_sample_callers *callers);
-	struct pt_regs *(*user_regs)(struct pt_regs *interrupted);
+	bool (*may_be_entering)(struct pt_regs *interrupted);
 	void (*walk_user)(struct pt_regs *regs, struct perfmon_sample_callers *callers, u64 *to);
 	unsigned long (*save_regs)(struct pt_regs *regs, struct perfmon_sample_callers *callers,
 				   u64 *to);
@@ -44,10 +45,11 @@ struct perfmon_unwinder {
 /* perfmon_arch_init() sets this, if it can. */
 extern const struct perfmon_unwinder *perfmon_unwinder;
 
-/* If not, task_pt_regs() may still describe the thread's last entry into the kernel. */
-static inline bool perfmon_user_regs_are_saved(struct pt_regs *interrupted)
+/* Whether task_pt_regs() may still describe the entry before. @interrupted may be NULL. */
+static inline bool perfmon_may_be_entering(struct pt_regs *interrupted)
 {
-	return !perfmon_unwinder || perfmon_unwinder->user_regs(interrupted);
+	return in_nmi() && interrupted && perfmon_unwinder && perfmon_unwinder->may_be_entering &&
+	       perfmon_unwinder->may_be_entering(interrupted);
 }
 
 static inline u32 perfmon_callers_largest(u32 stack_size)

@@ -65,11 +65,6 @@ static void walk_kernel(struct pt_regs *regs, struct perfmon_sample_callers *cal
 		callers->flags |= PERFMON_CALLERS_KERNEL_CUT;
 }
 
-static struct pt_regs *user_regs(struct pt_regs *interrupted)
-{
-	return task_pt_regs(current);
-}
-
 /* The checked copies look up the destination's vmalloc area, under a lock. */
 static bool read_user(void *to, unsigned long from, size_t size)
 {
@@ -139,7 +134,6 @@ static unsigned long save_regs(struct pt_regs *regs, struct perfmon_sample_calle
 
 const struct perfmon_unwinder perfmon_power_unwinder = {
 	.walk_kernel = walk_kernel,
-	.user_regs = user_regs,
 	.walk_user = walk_user,
 	.save_regs = save_regs,
 	.read_user = read_user,

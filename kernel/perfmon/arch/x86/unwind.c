@@ -40,18 +40,13 @@ static void walk_kernel(struct pt_regs *regs, struct perfmon_sample_callers *cal
  */
 static bool may_be_entering(struct pt_regs *interrupted)
 {
-	if (!in_nmi() || user_mode(interrupted) || interrupted->flags & X86_EFLAGS_IF)
+	if (user_mode(interrupted) || interrupted->flags & X86_EFLAGS_IF)
 		return false;
 	/* Handlers have a stack of their own. The NMI itself counts as one hard interrupt. */
 	if (hardirq_count() > HARDIRQ_OFFSET || in_serving_softirq())
 		return false;
 	return interrupted->sp < (unsigned long)task_stack_page(current) ||
 	       interrupted->sp > (unsigned long)task_pt_regs(current);
-}
-
-static struct pt_regs *user_regs(struct pt_regs *interrupted)
-{
-	return interrupted && may_be_entering(interrupted) ? NULL : task_pt_regs(current);
 }
 
 /* This also refuses while the CPU has another address space than the thread's. */
@@ -124,7 +119,7 @@ static unsigned long save_regs(struct pt_regs *regs, struct perfmon_sample_calle
 
 const struct perfmon_unwinder perfmon_x86_unwinder = {
 	.walk_kernel = walk_kernel,
-	.user_regs = user_regs,
+	.may_be_entering = may_be_entering,
 	.walk_user = walk_user,
 	.save_regs = save_regs,
 	.read_user = read_user,
