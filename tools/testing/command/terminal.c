@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command as a shell's foreground job, on a terminal */
+#include <poll.h>
 #include <pty.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -47,10 +48,14 @@ static bool start(const char *subcommand, const char *script)
 static bool shows(const char *text)
 {
 	while (!strstr(screen, text)) {
+		struct pollfd output = { .fd = master, .events = POLLIN };
 		size_t used = strlen(screen);
 
-		if (read(master, screen + used, sizeof(screen) - 1 - used) <= 0)
+		if (poll(&output, 1, TEST_TIMEOUT_DEFAULT / 2 * 1000) <= 0 ||
+		    read(master, screen + used, sizeof(screen) - 1 - used) <= 0) {
+			fprintf(stderr, "# no '%s' in '%s'\n", text, screen);
 			return false;
+		}
 	}
 	return true;
 }
@@ -68,12 +73,13 @@ static int next_status(void)
 	return status;
 }
 
-static bool stops(pid_t pid)
+/* The script has begun its output with its own id. */
+static bool command_reaches(char wanted)
 {
 	char path[32], state = 0;
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	while (state != 'T') {
+	snprintf(path, sizeof(path), "/proc/%d/stat", atoi(screen));
+	while (state != wanted) {
 		FILE *file = fopen(path, "r");
 
 		if (!file || fscanf(file, "%*d %*s %c", &state) != 1)
@@ -82,6 +88,12 @@ static bool stops(pid_t pid)
 		usleep(1000);
 	}
 	return true;
+}
+
+/* A signal that comes just before dash's read() has its trap put off until that returns. */
+static bool is_ready(void)
+{
+	return shows("ready") && command_reaches('S');
 }
 
 /* Until then, another signal of the same kind would be merged with it. */
@@ -107,16 +119,16 @@ static bool has_taken_its_signal(void)
 
 TEST(control_c_still_gives_the_report)
 {
-	ASSERT_TRUE(start("stat", "echo ready; read line"));
-	ASSERT_TRUE(shows("ready") && type("\003"));
+	ASSERT_TRUE(start("stat", "echo $$ ready; read line"));
+	ASSERT_TRUE(is_ready() && type("\003"));
 	EXPECT_TRUE(shows(" page-faults  user"));
 	EXPECT_EQ(DIED_OF_CONTROL_C, next_status());
 }
 
 TEST(a_command_that_handles_control_c_gets_one_and_goes_on)
 {
-	ASSERT_TRUE(start("stat", "trap 'n=$((n + 1)); echo caught' INT; echo ready; until read line; do :; done; exit $n"));
-	ASSERT_TRUE(shows("ready") && type("\003"));
+	ASSERT_TRUE(start("stat", "trap 'n=$((n + 1)); echo caught' INT; echo $$ ready; until read line; do :; done; exit $n"));
+	ASSERT_TRUE(is_ready() && type("\003"));
 	ASSERT_TRUE(shows("caught") && type("\n"));
 	EXPECT_TRUE(shows(" page-faults  user"));
 	EXPECT_EQ(W_EXITCODE(1, 0), next_status());
@@ -124,8 +136,8 @@ TEST(a_command_that_handles_control_c_gets_one_and_goes_on)
 
 TEST(a_second_control_c_ends_it_whatever_the_command_does)
 {
-	ASSERT_TRUE(start("stat", "trap 'echo caught' INT; echo ready; until read line; do :; done"));
-	ASSERT_TRUE(shows("ready") && type("\003"));
+	ASSERT_TRUE(start("stat", "trap 'echo caught' INT; echo $$ ready; until read line; do :; done"));
+	ASSERT_TRUE(is_ready() && type("\003"));
 	ASSERT_TRUE(shows("caught") && has_taken_its_signal() && type("\003"));
 	EXPECT_TRUE(shows(" page-faults  user"));
 	EXPECT_EQ(DIED_OF_CONTROL_C, next_status());
@@ -135,9 +147,9 @@ TEST(a_second_control_c_ends_it_whatever_the_command_does)
 TEST(control_z_stops_the_command_too)
 {
 	ASSERT_TRUE(start("stat", "trap 'echo tidied; trap - TSTP; kill -TSTP $$; echo resumed' TSTP; echo $$ ready; until read line; do :; done; exit 7"));
-	ASSERT_TRUE(shows("ready") && type("\032"));
+	ASSERT_TRUE(is_ready() && type("\032"));
 	ASSERT_TRUE(WIFSTOPPED(next_status()));
-	ASSERT_TRUE(shows("tidied") && stops(atoi(screen)));
+	ASSERT_TRUE(shows("tidied") && command_reaches('T'));
 	EXPECT_EQ(NULL, strstr(screen, "resumed"));
 	kill(-job, SIGCONT);
 	ASSERT_TRUE(shows("resumed") && type("\n"));
